@@ -1,6 +1,5 @@
 """The command's entry point."""
 
-import io
 import sqlite3
 import sys
 
@@ -17,8 +16,8 @@ from napari_ultraseminet.cli import (
     train,
     windows,
 )
-from napari_ultraseminet.cli.console import say
-from napari_ultraseminet.errors import UserError
+from napari_ultraseminet.cli.console import prepare_streams, say
+from napari_ultraseminet.errors import UserError, explained
 
 app = typer.Typer(
     help="Outline and measure ultrasound. Research software, not a medical device.",
@@ -47,13 +46,12 @@ app.add_typer(study.app, name="study")
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
+    prepare_streams()
     try:
         app(prog_name="ultraseminet")
     except UserError as error:
         say(f"Error: {error}")
         sys.exit(1)
     except (OSError, sqlite3.OperationalError) as error:
-        say(f"Error: {error}. Check the path, its permissions and the free space on the disk.")
+        say(f"Error: {explained(error)}")
         sys.exit(1)

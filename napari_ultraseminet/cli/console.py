@@ -1,16 +1,36 @@
 """Tables to standard output; progress and messages to standard error."""
 
+import io
+import os
+import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from napari_ultraseminet.imaging.sheets import Row
 
 
+def prepare_streams() -> None:
+    """UTF-8, where Windows would give a pipe its own code page; and a sink, under pythonw."""
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name) or Path(os.devnull).open("w")  # noqa: SIM115
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        setattr(sys, name, stream)
+
+
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def as_typed(command: Sequence[str]) -> str:
+    """Quoted for this system's shell."""
+    from subprocess import list2cmdline
+
+    return list2cmdline(command) if sys.platform == "win32" else shlex.join(command)
 
 
 def print_table(columns: Sequence[str], rows: Iterable["Row"]) -> None:

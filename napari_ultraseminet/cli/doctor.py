@@ -7,8 +7,10 @@ from typing import NamedTuple
 import typer
 
 from napari_ultraseminet.cli.console import print_table
+from napari_ultraseminet.cli.desktop import QT_REMEDY
 
 _WAIT_S = 120
+_LIBRARIES = "On Debian or Ubuntu, scripts/demo installs the system's libraries."
 
 
 class Probe(NamedTuple):
@@ -17,28 +19,40 @@ class Probe(NamedTuple):
     """Prints what it found, or fails."""
     remedy: str
     needed: bool = True
+    after: str | None = None
+    """A part that this one can't work without."""
 
 
 _PROBES = (
     Probe(
         "Qt",
-        "import napari, qtpy.QtWidgets\n"
+        "import qtpy.QtWidgets, napari\n"
         "print(f'{qtpy.API_NAME}, Qt {qtpy.QT_VERSION}, napari {napari.__version__}')",
-        'From the clone, run: pip install ".[pyqt5]", or ".[pyqt6]". Remove opencv-python if it '
-        "is there: its own Qt breaks napari's.",
+        f"{QT_REMEDY} {_LIBRARIES}",
+    ),
+    Probe(
+        "Display",
+        "from napari_ultraseminet.cli.desktop import require_display\n"
+        "require_display()\n"
+        "from qtpy.QtGui import QGuiApplication\n"
+        "app = QGuiApplication([])\n"
+        "size = app.primaryScreen().size()\n"
+        "print(f'{app.platformName()}, {size.width()} by {size.height()}')",
+        f"Only the windows need it. Use a desktop, or ssh -X. {_LIBRARIES} Remove opencv-python "
+        "if it is there: its own Qt breaks napari's.",
+        after="Qt",
     ),
     Probe(
         "OpenGL",
-        "from napari_ultraseminet.cli.windows import require_display\n"
-        "require_display()\n"
         "from qtpy.QtGui import QGuiApplication, QOpenGLContext\n"
         "app, context = QGuiApplication([]), QOpenGLContext()\n"
         "assert context.create(), 'There is no OpenGL'\n"
         "version = context.format().version()\n"
         "assert version >= (2, 1), 'OpenGL {}.{} is too old'.format(*version)\n"
         "print('version {}.{}'.format(*version))",
-        "Only the windows need it. Use a desktop, and update the graphics driver. On Debian or "
-        "Ubuntu, scripts/demo installs Mesa and what Qt needs.",
+        "Only the windows need it. Update the graphics driver, or install Mesa. A remote desktop "
+        f"may have OpenGL switched off. {_LIBRARIES}",
+        after="Display",
     ),
     Probe(
         "Prediction",
@@ -63,6 +77,7 @@ _PROBES = (
         "print(describe(device))",
         "Training will use the CPU. An NVIDIA card needs its driver, and a CUDA build of torch.",
         needed=False,
+        after="Training",
     ),
     Probe(
         "DICOM decoders",
@@ -80,10 +95,9 @@ _PROBES = (
     ),
     Probe(
         "Data folder",
-        "import tempfile\n"
+        "from napari_ultraseminet.atomic import require_writable\n"
         "from napari_ultraseminet.project.home import home\n"
-        "home().mkdir(parents=True, exist_ok=True)\n"
-        "tempfile.TemporaryFile(dir=home()).close()\n"
+        "require_writable(home())\n"
         "print(home())",
         "Set ULTRASEMINET_HOME to a folder that you can write to.",
     ),
@@ -94,9 +108,12 @@ def doctor() -> None:
     """Check Qt, OpenGL, the GPU and the decoders, and say how to mend each."""
     from napari_ultraseminet.imaging.parallel import map_files
 
-    rows = map_files(_examine, _PROBES)
-    print_table(["part", "state", "found", "remedy"], rows)
-    if any(row["state"] == "broken" for row in rows):
+    rows = {row["part"]: row for row in map_files(_examine, _PROBES)}
+    for part, after in ((probe.part, probe.after) for probe in _PROBES):
+        if after and rows[after]["state"] != "ok":
+            rows[part] = {"part": part, "state": "unknown", "remedy": f"See {after}."}
+    print_table(["part", "state", "found", "remedy"], rows.values())
+    if any(row["state"] == "broken" for row in rows.values()):
         raise typer.Exit(1)
 
 
@@ -110,10 +127,12 @@ def _examine(probe: Probe) -> dict[str, str]:
         done = subprocess.CompletedProcess(command, 1, "", "It did not answer")
     if not done.returncode:
         return {"part": probe.part, "state": "ok", "found": done.stdout.strip()}
-    last = (done.stderr.strip().splitlines() or ["It crashed"])[-1]
+    lines = done.stderr.strip().splitlines() or ["It crashed"]
+    # Qt gives the cause first and then aborts. A traceback gives it last.
+    cause = next((line for line in lines if line.startswith("qt.qpa")), lines[-1])
     return {
         "part": probe.part,
         "state": "broken" if probe.needed else "absent",
-        "found": last.rpartition("Error: ")[2],
+        "found": cause.rpartition("Error: ")[2],
         "remedy": probe.remedy,
     }

@@ -1,19 +1,17 @@
 """The `train` and `report` commands."""
 
 import os
-import shlex
-import shutil
-import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from napari_ultraseminet.cli.console import progress_bar, say
+from napari_ultraseminet.cli.console import as_typed, progress_bar, say
+from napari_ultraseminet.cli.interruption import stopping_on_signals
 from napari_ultraseminet.cli.options import ProjectFolder
 from napari_ultraseminet.errors import UserError
 
@@ -65,7 +63,7 @@ def train(
         raise UserError(f"{out} exists already. Choose another name for the model, or remove it.")
 
     from napari_ultraseminet.project.models import use_newest
-    from napari_ultraseminet.project.runs import find_run
+    from napari_ultraseminet.project.runs import find_run, list_runs
     from napari_ultraseminet.project.store import Project
     from napari_ultraseminet.training.ancestry import ancestor_path
     from napari_ultraseminet.training.plan import plan_run
@@ -87,7 +85,12 @@ def train(
     with Project(project) as opened, _planning_once(planned) as (run, leads):
         try:
             with stopping_on_signals(run.request_stop), progress_bar(run.name) as bar:
-                from napari_ultraseminet.training import loop
+                # Held through torch's slow import, or other windows would take it for stopped.
+                with run.held() if leads else nullcontext():
+                    for other in list_runs(opened) if leads else ():
+                        if other != run and other.is_running():
+                            say(f"{other.name} is training too, so both will be slower.")
+                    from napari_ultraseminet.training import loop
 
                 model = loop.train(
                     opened,
@@ -99,14 +102,14 @@ def train(
                     started=started,
                 )
         finally:
-            if leads and not resume and not run.has_trained:
-                shutil.rmtree(run.folder)
+            if leads and not resume:
+                run.discard_if_unused()
         if leads and model and not resume:
             use_newest(opened)
     if leads and model:
         print(out or model)
     elif leads:
-        command = shlex.join(["ultraseminet", "train", str(project), "--resume", run.name])
+        command = as_typed(["ultraseminet", "train", str(project), "--resume", run.name])
         say(f"Stopped at a checkpoint. To go on: {command}")
         raise typer.Exit(130)
 
@@ -127,6 +130,7 @@ def report(
 def prepare_for_torch() -> None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_DISABLE_SYMLINKS_WARNING", "1")  # Windows forbids them
     os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")
 
 
@@ -140,22 +144,6 @@ def _planning_once(planned: Callable[[], "Run"]) -> Iterator[tuple["Run", bool]]
 
     with team.joined():
         yield team.done_by_leader(planned), team.leads()
-
-
-@contextmanager
-def stopping_on_signals(stop: Callable[[], None]) -> Iterator[None]:
-    """The first Ctrl+C asks for a stop after this step; a second one quits at once."""
-
-    def handle(*_: object) -> None:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        stop()
-
-    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 def narrator(bar: Callable[..., None]) -> Callable[[dict[str, Any]], None]:

@@ -4,10 +4,12 @@ import os
 import pickle
 import signal
 import sys
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 from napari_ultraseminet.errors import UserError
+from napari_ultraseminet.inference.choice import starter_path
 from napari_ultraseminet.inference.client import Answer
 from napari_ultraseminet.inference.predictor import Predictor
 
@@ -16,6 +18,8 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is napari's to handle
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # so that no library prints into a reply
+    with suppress(UserError):
+        _predictor(starter_path())  # loads the runtime while napari is still starting
     while True:
         try:
             path, pixels = pickle.load(sys.stdin.buffer)
@@ -23,7 +27,7 @@ def serve() -> None:
             return
         reply: Answer | UserError
         try:
-            model = _predictor(path, path.stat().st_mtime_ns if path.exists() else 0)
+            model = _predictor(path)
             card = model.card
             facts = (card.thresholds, card.calibrated, card.target, card.hc_interval)
             belief, features = model.look(pixels)
@@ -34,8 +38,12 @@ def serve() -> None:
         replies.flush()
 
 
+def _predictor(path: Path) -> Predictor:
+    return _loaded(path, path.stat().st_mtime_ns if path.exists() else 0)
+
+
 @lru_cache(2)
-def _predictor(path: Path, modified: int) -> Predictor:
+def _loaded(path: Path, modified: int) -> Predictor:
     return Predictor(path)
 
 

@@ -5,13 +5,12 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import TypeVar
 
 import zstandard
 from pydantic import BaseModel, ConfigDict
 
-from napari_ultraseminet.atomic import atomic_write
+from napari_ultraseminet.atomic import atomic_write, require_writable
 from napari_ultraseminet.errors import UserError, require_known_format
 
 FORMAT_VERSION = 1
@@ -40,14 +39,13 @@ def holds(path: Path, member: str) -> bool:
 def require_room(path: Path, member: str) -> None:
     if path.exists() and not holds(path, member):
         raise UserError(f"{path} exists, and is something else. Name a new file.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    TemporaryFile(dir=path.parent).close()  # fails now, before anything is logged as sent
+    require_writable(path.parent)  # fails now, before anything is logged as sent
 
 
 @contextmanager
 def new_archive(path: Path, member: str, first: Stored) -> Iterator[zipfile.ZipFile]:
     require_room(path, member)
-    with atomic_write(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+    with atomic_write(path, lasting=True) as stream, zipfile.ZipFile(stream, "w") as archive:
         archive.writestr(zipfile.ZipInfo(member), first.model_dump_json())
         yield archive
 

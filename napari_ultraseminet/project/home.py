@@ -32,7 +32,12 @@ def remember_project(folder: Path) -> None:
 
 def remembered_author() -> str:
     file = home() / "author.txt"
-    return file.read_text("utf-8") if file.exists() else getpass.getuser()
+    if file.exists():
+        return file.read_text("utf-8")
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError, ImportError):  # an account with no name, as in a container
+        return "user"
 
 
 def remember_author(name: str) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 import zstandard
 
 from napari_ultraseminet.atomic import atomic_write
+from napari_ultraseminet.disk import remove
 from napari_ultraseminet.errors import UserError
 from napari_ultraseminet.imaging.arrays import Pixels
 
@@ -64,9 +65,9 @@ class PixelStore:
 
     def erase(self, digest: str) -> None:
         """For good: an empty file marks the place, so that no import brings the picture back."""
-        with atomic_write(self._mark(digest)):
+        with atomic_write(self._mark(digest), lasting=True):
             pass
-        self.path(digest).unlink(missing_ok=True)
+        remove(self.path(digest))
 
     def _mark(self, digest: str) -> Path:
         return self.path(digest).with_name(f"{digest}.erased")

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,13 +11,13 @@ from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 
+from napari_ultraseminet.atomic import clear_partials
+from napari_ultraseminet.disk import remove
 from napari_ultraseminet.errors import UserError
 from napari_ultraseminet.project.store import Project
 
 Event = dict[str, Any]
 """`event` is started, critic, step, validation, note, stopped, failed or finished."""
-
-State = Literal["running", "finished", "stopped", "failed"]
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,12 @@ class Run:
         return self.folder / "output.log"
 
     @property
-    def last_output(self) -> str:
-        """The last line of the log, which is the message of a command that failed."""
-        return "".join(self.log_file.read_text("utf-8", "replace").strip().splitlines()[-1:])
+    def last_error(self) -> str:
+        """The message that ends the log. Empty if the command was killed, or has not failed."""
+        log = self.log_file.read_text("utf-8", "replace") if self.log_file.exists() else ""
+        lines = log.strip().splitlines()
+        failed = any(line.startswith(("Error: ", "Traceback ")) for line in lines)
+        return lines[-1] if failed else ""
 
     @property
     def ancestor_file(self) -> Path:
@@ -86,23 +90,20 @@ class Run:
                 continue
         return events, offset + len(text)
 
-    def state(self, events: list[Event]) -> State:
-        """A run whose trainer was killed counts as stopped."""
-        if self.is_running():
-            return "running"
-        last = events[-1]["event"] if events else None
-        return last if last in ("finished", "failed") else "stopped"
-
     def is_running(self) -> bool:
+        if not (self.folder / "lock").exists():
+            return False
         try:
             with FileLock(self.folder / "lock", timeout=0):
                 return False
         except Timeout:
             return True
+        except OSError:  # a read-only project
+            return False
 
     @contextmanager
-    def claimed(self) -> Iterator[None]:
-        """Held by the trainer. The system lets go of it if the trainer dies."""
+    def held(self) -> Iterator[None]:
+        """It counts as running meanwhile. The system lets go of it if the process dies."""
         lock = FileLock(self.folder / "lock", timeout=2)  # outwaits a watcher's glance
         try:
             lock.acquire()
@@ -111,15 +112,31 @@ class Run:
         try:
             yield
         finally:
-            self.withdraw_stop()
             lock.release()
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """For its one trainer."""
+        with self.held():
+            if self.has_finished:  # under another trainer, while this one waited
+                raise UserError(f"{self.name} has finished. Start a new run.")
+            clear_partials(self.folder)
+            try:
+                yield
+            finally:
+                self.withdraw_stop()
+
+    def discard_if_unused(self) -> None:
+        if not (self.has_trained or self.is_running()):
+            remove(self.plan_file)  # with that, it is gone even if Windows holds on to the rest
+            shutil.rmtree(self.folder, ignore_errors=True)
 
     def request_stop(self) -> None:
         """A file works where signals don't: on Windows, and from a window opened later."""
         (self.folder / "stop").touch()
 
     def withdraw_stop(self) -> None:
-        (self.folder / "stop").unlink(missing_ok=True)
+        remove(self.folder / "stop")
 
     @property
     def stop_requested(self) -> bool:

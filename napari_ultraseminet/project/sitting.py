@@ -20,8 +20,8 @@ IDLE_S = 60
 
 
 class Sitting:
-    def __init__(self, path: Path) -> None:
-        self.pack = Pack.read(path)
+    def __init__(self, source: Path | Pack) -> None:
+        self.pack = source if isinstance(source, Pack) else Pack.read(source)
         self.contents = self.pack.contents
         self.target = target_named(self.contents.target)
         self.case: Case | None = None
@@ -130,5 +130,6 @@ class Sitting:
             raise UserError(f"{file} is damaged. Delete it, to read that case again.") from error
 
     def _store(self, answer: Answer) -> None:
-        with atomic_write(self._folder / f"{answer.code}.json") as stream:
+        file = self._folder / f"{answer.code}.json"
+        with atomic_write(file, lasting=bool(answer.submitted)) as stream:
             stream.write(answer.model_dump_json().encode())

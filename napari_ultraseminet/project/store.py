@@ -4,10 +4,12 @@ import hmac
 import secrets
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
+from napari_ultraseminet.atomic import partial_file
+from napari_ultraseminet.disk import is_vacant, move
 from napari_ultraseminet.errors import UserError
 from napari_ultraseminet.geometry.targets import FETAL_HEAD, Target, target_named
 from napari_ultraseminet.project.people import same_name
@@ -16,6 +18,12 @@ from napari_ultraseminet.project.schema import migrate
 
 DATABASE = "project.ultraseminet"
 _WAIT_FOR_OTHER_WRITERS_S = 30
+_PRAGMAS = """
+PRAGMA foreign_keys = ON;
+PRAGMA synchronous = EXTRA;  -- or a power cut can bring the journal back, and undo a commit
+PRAGMA fullfsync = ON;  -- on macOS, fsync alone leaves a commit in the drive's cache
+PRAGMA cache_spill = OFF;  -- or a large import would lock readers out until its end
+"""
 
 
 class Project:
@@ -28,20 +36,18 @@ class Project:
                 f"{folder} is not a project. Make one with: ultraseminet import PROJECT SOURCE"
             )
         self.pixels = PixelStore(self.folder / "pixels")
-        self.db = _connect(self.folder / DATABASE)
         try:
-            if self.setting("target") is None:
-                raise sqlite3.DatabaseError("it names no target")
-            migrate(self.db)
-            self.target = target_named(self.setting("target"))
+            with ExitStack() as on_failure:
+                self.db = _connect(self.folder / DATABASE)
+                on_failure.callback(self.close)
+                if self.setting("target") is None:
+                    raise sqlite3.DatabaseError("it names no target")
+                migrate(self.db)
+                self.target = target_named(self.setting("target"))
+                on_failure.pop_all()
         except sqlite3.DatabaseError as error:
-            self.close()
-            raise UserError(
-                f"{self.folder / DATABASE} can't be read ({error}). Restore it from a backup."
-            ) from error
-        except UserError:
-            self.close()
-            raise
+            problem = f"{self.folder / DATABASE} can't be read ({error})"
+            raise UserError(f"{problem}. {_remedy(error)}") from error
 
     @staticmethod
     def exists(path: Path) -> bool:
@@ -49,21 +55,15 @@ class Project:
 
     @classmethod
     def create(cls, folder: Path, target: Target = FETAL_HEAD) -> Self:
-        if folder.exists() and (
-            folder.is_file() or any(not f.name.startswith(".") for f in folder.iterdir())
-        ):
+        if not is_vacant(folder):
             raise UserError(f"{folder} is in use and is not a project. Name a new or empty folder.")
-        folder.mkdir(parents=True, exist_ok=True)
-        partial = folder / f".{secrets.token_hex(8)}.partial"
-        with closing(_connect(partial)) as db:
-            migrate(db)
-            settings = {
-                "target": target.name,
-                "id": secrets.token_hex(8),
-                "key": secrets.token_hex(32),
-            }
-            db.executemany("INSERT INTO settings VALUES (?, ?)", settings.items())
-        partial.replace(folder / DATABASE)
+        settings = {"target": target.name, "id": secrets.token_hex(8), "key": secrets.token_hex(32)}
+        with partial_file(folder) as partial:
+            with closing(_connect(partial)) as db:
+                migrate(db)
+                db.executemany("INSERT INTO settings VALUES (?, ?)", settings.items())
+            if not cls.exists(folder):  # another window may have been quicker
+                move(partial, folder / DATABASE)
         return cls(folder)
 
     def setting(self, name: str, default: Any = None) -> Any:
@@ -94,10 +94,8 @@ class Project:
                 self.db.execute("BEGIN IMMEDIATE")
                 yield self.db
         except sqlite3.OperationalError as error:
-            raise UserError(
-                f"Nothing was saved to {self.folder} ({error}). "
-                "Check that the folder is writable and the disk has room, then try again."
-            ) from error
+            problem = f"Nothing was saved to {self.folder} ({error})"
+            raise UserError(f"{problem}. {_remedy(error)}") from error
 
     def close(self) -> None:
         self.db.close()
@@ -114,5 +112,19 @@ def _connect(path: Path) -> sqlite3.Connection:
     db = sqlite3.connect(path, timeout=_WAIT_FOR_OTHER_WRITERS_S, isolation_level=None)
     db.row_factory = sqlite3.Row
     db.create_function("same_name", 2, same_name, deterministic=True)
-    db.execute("PRAGMA foreign_keys = ON")
+    try:
+        db.executescript(_PRAGMAS)
+    except sqlite3.DatabaseError:
+        db.close()
+        raise
     return db
+
+
+def _remedy(error: sqlite3.DatabaseError) -> str:
+    """A backup is advised only for damage: restoring one loses the work done since."""
+    match getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF:
+        case sqlite3.SQLITE_BUSY:
+            return "Another window or command is writing to it. Try again when that is done."
+        case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB | sqlite3.SQLITE_ERROR:
+            return "Restore it from a backup."
+    return "Check that the folder is writable and the disk has room, then try again."

@@ -1,5 +1,6 @@
 """A checkpoint's file."""
 
+import io
 import pickle
 import zipfile
 from collections.abc import Iterator
@@ -14,8 +15,10 @@ from napari_ultraseminet.errors import UserError
 
 
 def write_checkpoint(path: Path, state: dict[str, Any]) -> None:
+    made = io.BytesIO()  # torch would hide a full disk behind an error of its own
+    torch.save(state, made)
     with atomic_write(path) as stream:
-        torch.save(state, stream)
+        stream.write(made.getbuffer())
 
 
 @contextmanager

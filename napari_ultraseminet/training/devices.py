@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 
 import torch
@@ -39,6 +41,17 @@ def describe(device: torch.device) -> str:
         return f"{device} ({torch.cuda.get_device_name(device)}){processes}"
     threads = f" ({torch.get_num_threads()} threads)" * (device.type == "cpu")
     return f"{device}{threads}{processes}"
+
+
+@contextmanager
+def memory_errors_alike() -> Iterator[None]:
+    """MPS reports running out of memory as a plain RuntimeError."""
+    try:
+        yield
+    except RuntimeError as error:
+        if str(error).startswith("MPS backend out of memory"):
+            raise torch.OutOfMemoryError(str(error)) from error
+        raise
 
 
 def number_format(device: torch.device, precision: str) -> torch.dtype:

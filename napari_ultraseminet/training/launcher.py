@@ -33,7 +33,7 @@ class Reporting:
 
     def page(self) -> Path:
         if self._process.wait():
-            raise UserError(self._run.last_output or "The report was interrupted. Try again.")
+            raise UserError(self._run.last_error or "The report was interrupted. Try again.")
         return self._run.report_file
 
 

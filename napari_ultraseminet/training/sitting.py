@@ -11,6 +11,7 @@ from torch import Tensor
 from napari_ultraseminet.errors import UserError
 from napari_ultraseminet.project.runs import Run
 from napari_ultraseminet.training import schedules, team
+from napari_ultraseminet.training.devices import memory_errors_alike
 from napari_ultraseminet.training.trainer import Trainer
 
 REPORT_EVERY_S = 1.0
@@ -92,7 +93,8 @@ class Sitting:
         data = self.trainer.data
         while True:
             try:
-                return self.trainer.advance(done)
+                with memory_errors_alike():
+                    return self.trainer.advance(done)
             except torch.OutOfMemoryError:
                 if team.size() > 1 or not data.halve_batches():
                     raise

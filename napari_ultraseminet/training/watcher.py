@@ -4,10 +4,12 @@ import subprocess
 from pathlib import Path
 from typing import Literal
 
-from napari_ultraseminet.project.runs import Run, State, list_runs
+from napari_ultraseminet.project.runs import Run, list_runs
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.training.launcher import launch
 from napari_ultraseminet.training.status import RunStatus
+
+State = Literal["starting", "running", "stopping", "stopped", "failed", "finished"]
 
 
 class Watcher:
@@ -17,7 +19,7 @@ class Watcher:
         self.project = project
         self.run: Run | None = None
         self.status = RunStatus()
-        self.state: State | Literal["starting", "stopping"] | None = None
+        self.state: State | None = None
         self._child: subprocess.Popen[bytes] | None = None
         self._offset = 0
 
@@ -26,8 +28,12 @@ class Watcher:
         return self.state in ("starting", "running", "stopping")
 
     def start(self, run: Run, device: str, encoder_weights: Path | None) -> None:
+        """A run that another window has just started is only followed."""
         self._follow(run)
         self._read()
+        if run.is_running():
+            self.state = "running"
+            return
         self._child = launch(self.project, run, device, encoder_weights)
         self.status.last = {"event": None}
         self.state = "starting"
@@ -51,8 +57,9 @@ class Watcher:
             self.state = (
                 "stopping" if self.run.stop_requested else "running" if begun else "starting"
             )
-        elif exit_code and exit_code > 0 and last != "stopped":
-            self.status.add({"event": "failed", "message": self.run.last_output})
+        elif exit_code and last != "stopped" and (error := self.run.last_error):
+            # The log tells a failure from a kill. On Windows, their exit codes are the same.
+            self.status.add({"event": "failed", "message": error})
             self.state = "failed"
         else:
             self.state = "stopped"

@@ -1,8 +1,9 @@
 """Kills a kind of work at random moments, and checks that nothing it acknowledged is lost.
 
-python tests/faults/killer.py importing|saving|collecting|training TRIES NEW_FOLDER
+python tests/faults/killer.py importing|saving|collecting|training TRIES NEW_FOLDER [SEED]
 """
 
+import io
 import os
 import random
 import shutil
@@ -10,6 +11,9 @@ import signal
 import sys
 import time
 import traceback
+from collections import Counter, defaultdict
+from contextlib import redirect_stderr, redirect_stdout
+from itertools import pairwise
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -28,6 +32,9 @@ from napari_ultraseminet.studies.collecting import collect
 from napari_ultraseminet.studies.study import Study
 from napari_ultraseminet.studies.verification import verify_study
 
+STAGE = "@"
+"""Marks a line that announces a stage of the work, and acknowledges nothing."""
+
 
 def importing(folder, project):
     for at in range(60):
@@ -36,6 +43,7 @@ def importing(folder, project):
     shutil.rmtree(project.folder)  # so that its creation is killed too
 
     def work(path, acknowledge):
+        acknowledge(STAGE + "importing")
         for source in sources:
             import_frames(path, [source])
             acknowledge(source.name)
@@ -57,6 +65,7 @@ def importing(folder, project):
 
 def saving(folder, project):
     def work(path, acknowledge):
+        acknowledge(STAGE + "saving")
         with Project(path) as opened:
             for at in range(1, 30):
                 label = Label(SIZE, Ellipse(100, 100, at, 20, 0))
@@ -76,6 +85,7 @@ def collecting(folder, project):
     files = [answer(lead.pack(reader)) for reader in ("R1", "R2", "R3")]
 
     def work(path, acknowledge):
+        acknowledge(STAGE + "collecting")
         with Project(path) as opened:
             for returned in files:
                 acknowledge(collect(opened, "pilot", returned, "coordinator"))
@@ -90,73 +100,137 @@ def collecting(folder, project):
 
 
 def training(folder, project):
-    import torch._dynamo  # noqa: F401 (once here, and not in every child)
+    """The real command. Each victim is forked from a process that has trained once already."""
+    import torch
 
+    from napari_ultraseminet.cli import train as command
     from napari_ultraseminet.inference.model_file import ModelFile
     from napari_ultraseminet.project.models import list_models
     from napari_ultraseminet.project.runs import list_runs
-    from napari_ultraseminet.training.loop import train
-    from napari_ultraseminet.training.plan import plan_run
-    from napari_ultraseminet.training.recipe_file import load_recipe
+    from napari_ultraseminet.training import loop, sitting
+    from napari_ultraseminet.training.trainer import Trainer
 
-    (folder / "tiny.yaml").write_text(TINY_RECIPE)
-    plan_run(project, load_recipe(folder / "tiny.yaml", project.target))
+    torch.set_num_threads(1)  # a pool of threads doesn't survive a fork
+    sitting.CHECKPOINT_EVERY_S = 0
+    recipe = folder / "tiny.yaml"
+    recipe.write_text(TINY_RECIPE)
+    labels = [history(project, frame.id)[0].created for frame in list_frames(project)[:2]]
+
+    def train(path, resume=None):
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            command.train(path, None if resume else str(recipe), device="cpu", resume=resume)
+
+    def weights(path):
+        with Project(path) as opened:
+            (model,) = list_models(opened)
+            return ModelFile.read(model.path).weights
+
+    train(shutil.copytree(project.folder, folder / "whole"))
 
     def work(path, acknowledge):
-        with Project(path) as opened:
-            (run,) = list_runs(opened)
-            if not run.has_finished:
-                acknowledge(train(opened, run, device="cpu"))
+        def announce(owner, name, stage, then=lambda *_: None):
+            inner = getattr(owner, name)
+
+            def announced(*arguments, **options):
+                acknowledge(STAGE + stage)
+                result = inner(*arguments, **options)
+                then(*arguments)
+                return result
+
+            setattr(owner, name, announced)
+
+        announce(Trainer, "__init__", "starting")
+        announce(Trainer, "advance", "steps")
+        announce(Trainer, "save", "checkpoints", lambda trainer, _: acknowledge(trainer.step))
+        announce(Trainer, "settle", "export")
+        announce(ModelFile, "write", "model file")
+        announce(loop, "register_model", "registration", lambda *_: acknowledge("model"))
+        acknowledge(STAGE + "planning")
+        train(path)
 
     def check(path, acknowledged):
+        saved = max(map(int, filter(str.isdigit, acknowledged)), default=0)
         with Project(path) as opened:
-            assert list_models(opened) or not acknowledged
-            work(path, lambda _: None)
-            (model,) = list_models(opened)
-            assert ModelFile.read(model.path).card.training["steps"] == 4
+            assert list_models(opened) or "model" not in acknowledged
+            runs = list_runs(opened)
+            assert runs or not saved
+            if not runs:
+                train(path)
+            elif not runs[0].has_finished:
+                train(path, "last")
+                starts = [e["step"] for e in runs[0].events()[0] if e["event"] == "started"]
+                assert starts[-1] >= saved
+                assert not list(runs[0].folder.glob("*.partial"))
+            assert [history(opened, at)[0].created for at in (1, 2)] == labels
+        assert weights(path) == weights(folder / "whole")
 
     return work, check
 
 
-def in_child(job, lifetime=None):
-    """Returns what it acknowledged, and whether it was killed."""
+def in_child(job, doom=None):
+    """Returns what it said and when, and whether it was killed.
+
+    `doom` is how many stages it may begin, and how long it lives after that.
+    """
     ours, theirs = os.pipe()
+
+    def say(what):
+        os.write(theirs, f"{time.monotonic()} {what}\n".encode())
+
     if not (child := os.fork()):
         try:
-            job(lambda what: os.write(theirs, f"{what}\n".encode()))
+            job(say)
+            say(STAGE + "end")
         except BaseException:
             traceback.print_exc()
             os._exit(1)
         os._exit(0)
     os.close(theirs)
-    if lifetime is not None:
-        time.sleep(lifetime)
-        os.kill(child, signal.SIGKILL)
+    said, stages = [], 0
+    with os.fdopen(ours) as lines:
+        for when, _, what in (line.strip().partition(" ") for line in lines):
+            said.append((float(when), what))
+            stages += what.startswith(STAGE)
+            if doom and stages == doom[0]:
+                time.sleep(doom[1])
+                os.kill(child, signal.SIGKILL)
+                doom = None
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     assert code <= 0
-    with os.fdopen(ours) as lines:
-        return lines.read().splitlines(), code < 0
+    return said, code < 0
 
 
-def main(kind, tries, folder):
+def draw_doom(stages, draw):
+    """Every kind of stage is as likely, or the brief ones would never be hit."""
+    spans = defaultdict(list)
+    for number, ((begun, name), (ended, _)) in enumerate(pairwise(stages), start=1):
+        spans[name].append((number, ended - begun))
+    number, seconds = draw.choice(draw.choice(list(spans.values())))
+    return number, draw.uniform(0, seconds)
+
+
+def main(kind, tries, folder, seed=0):
     os.environ["ULTRASEMINET_HOME"] = str(folder / "home")
     scans = write_scans(folder / "scans", labelled=2, unlabelled=1, val=1, test=6)
     import_frames(folder / "start", [scans], [scans / "table.csv"])
     with Project(folder / "start") as project:
         work, check = globals()[kind](folder, project)
-    path, draw, kills, longest = folder / "project", random.Random(0), 0, None
-    while kills < tries:
+    path, draw, kills, whole = folder / "project", random.Random(seed), Counter(), None
+    while kills.total() < tries:
         shutil.rmtree(path, ignore_errors=True)
         if (folder / "start").exists():
             shutil.copytree(folder / "start", path)
-        start, lifetime = time.monotonic(), longest and draw.uniform(0, longest)
-        acknowledged, killed = in_child(lambda ack: work(path, ack), lifetime)
-        if not killed:
-            longest = time.monotonic() - start
+        said, killed = in_child(lambda say: work(path, say), whole and draw_doom(whole, draw))
+        stages = [(when, what[1:]) for when, what in said if what.startswith(STAGE)]
+        acknowledged = [what for _, what in said if not what.startswith(STAGE)]
         in_child(lambda _, acknowledged=acknowledged: check(path, acknowledged))
-        kills += killed
-    print(f"{kind}: {kills} kills, and nothing acknowledged was lost")
+        if killed and stages[-1][1] != "end":
+            kills[stages[-1][1]] += 1
+        else:
+            whole = stages
+    where = ", ".join(f"{count} in {stage}" for stage, count in kills.items())
+    print(f"{kind}: {kills.total()} kills ({where}), and nothing acknowledged was lost")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]), Path(sys.argv[3]))
+    main(sys.argv[1], int(sys.argv[2]), Path(sys.argv[3]), *sys.argv[4:])

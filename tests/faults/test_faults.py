@@ -17,7 +17,9 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and 
 
 
 @linux_only
-@pytest.mark.parametrize(("kind", "tries"), [("importing", 10), ("saving", 20), ("collecting", 10)])
+@pytest.mark.parametrize(
+    ("kind", "tries"), [("importing", 10), ("saving", 20), ("collecting", 10), ("training", 4)]
+)
 def test_a_kill_at_any_moment_loses_nothing_acknowledged(kind, tries, tmp_path):
     command = [sys.executable, Path(__file__).with_name("killer.py"), kind, str(tries), tmp_path]
     done = subprocess.run(command, capture_output=True, text=True, timeout=600)
@@ -83,12 +85,27 @@ def test_a_missing_pixel_file_is_named_and_an_import_restores_it(reserve, tmp_pa
 
 
 @linux_only
+def test_a_disk_that_fills_at_a_checkpoint_gives_a_message(project, tiny_recipe):
+    import resource
+
+    def without_a_megabyte():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6))
+
+    done = run("train", project.folder, "--recipe", tiny_recipe, preexec_fn=without_a_megabyte)
+    assert "Traceback" not in done.stderr
+    assert (done.returncode, done.stderr.endswith("free space on the disk.\n")) == (1, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display")
 def test_the_doctor_names_what_is_broken_and_its_remedy(tmp_path):
     (tmp_path / "av.py").write_text("raise ImportError('a library is missing')")
     path = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
-    done = run("doctor", env=os.environ | {"PYTHONPATH": path})
+    nowhere = {"DISPLAY": "", "WAYLAND_DISPLAY": "", "QT_QPA_PLATFORM": ""}
+    done = run("doctor", env=os.environ | nowhere | {"PYTHONPATH": path})
     rows = {row.pop("part"): row for row in rows_of(done.stdout)}
     assert rows.pop("GPU")["state"] in ("ok", "absent")
+    assert "Use a desktop" in rows.pop("Display")["remedy"]
+    assert list(rows.pop("OpenGL").values()) == ["unknown", "", "See Display."]
     assert list(rows.pop("Video decoders").values()) == [
         *("broken", "a library is missing", "Run: pip install --force-reinstall av")
     ]

@@ -1,0 +1,55 @@
+"""Where Linux, macOS and Windows treat files differently."""
+
+import os
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+_WINDOWS_IN_USE = (5, 32, 33)  # access denied, sharing violation, lock violation
+_PAUSES_S = (0.01, 0.03, 0.06, 0.1, 0.2, 0.4, 0.6, 0.6)
+
+
+def is_clutter(path: Path) -> bool:
+    """Hidden, or left by Explorer in a folder that someone looked at."""
+    return path.name.startswith(".") or path.name.lower() in ("thumbs.db", "desktop.ini")
+
+
+def is_vacant(path: Path) -> bool:
+    return not path.exists() or (path.is_dir() and all(map(is_clutter, path.iterdir())))
+
+
+def move(source: Path, path: Path) -> None:
+    _patiently(lambda: source.replace(path), path)
+
+
+def remove(path: Path) -> None:
+    _patiently(lambda: path.unlink(missing_ok=True), path)
+
+
+def _patiently(change: Callable[[], object], path: Path) -> None:
+    """Windows won't change an open file, and a virus scanner opens each new one for a moment."""
+    for pause in (*_PAUSES_S, 0):
+        try:
+            change()
+            return
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in _WINDOWS_IN_USE:
+                raise
+            time.sleep(pause)
+    raise PermissionError(f"{path} is open in another program, or read-only. Close it, and retry.")
+
+
+def settle_folder(folder: Path) -> None:
+    """Make the names in it outlast a power cut. Windows and some network drives offer no way."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+            if sys.platform == "darwin":  # where fsync leaves everything in the drive's cache
+                import fcntl
+
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+        finally:
+            os.close(descriptor)
