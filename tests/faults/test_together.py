@@ -38,7 +38,8 @@ session.set_author(sys.argv[2])
 deadline = time.monotonic() + 240
 for count in itertools.count(1):
     session.go(count % 3)
-    session.sheet.edit(Label(session.sheet.frame.size, Ellipse(100, 100, count, 20, 0)), "ellipse")
+    outline = Ellipse(100, 100, count, 10 * len(session.author), 0)
+    session.sheet.edit(Label(session.sheet.frame.size, outline), "ellipse")
     session.save()
     print(session.sheet.frame.id, count, flush=True)
     QApplication.processEvents()
@@ -54,7 +55,7 @@ def test_two_windows_save_while_a_trainer_registers_its_model(project, tiny_reci
     other = plan_run(project, Recipe())
     with ExitStack() as ending:
         windows = {}
-        for name in ("one", "two"):
+        for name in ("first", "second"):
             command = [sys.executable, "-c", WINDOW, project.folder, name]
             windows[name] = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
             ending.enter_context(windows[name])
