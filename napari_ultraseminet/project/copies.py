@@ -14,6 +14,7 @@ NEAR_COPY_CORRELATION = 0.99
 _THUMBNAIL = (32, 32)
 _MOST_KEPT = 50
 """Of one picture's near-copies. A frozen screen saved a thousand times needn't make a million."""
+_FEW, _BLOCK, _DIRECTIONS, _ROUNDING = 1000, 128, 31, 1e-4
 
 
 def likeness(pixels: Pixels) -> bytes:
@@ -24,22 +25,45 @@ def find_near_copies(project: Project, likenesses: Mapping[str, bytes]) -> None:
     """Compare the new ones among these pictures, by content hash, with all of the project's."""
     db = project.db
     (known,) = db.execute("SELECT count(*) FROM likenesses").fetchone()
-    db.executemany("INSERT OR IGNORE INTO likenesses VALUES (?, ?)", likenesses.items())
+    added = db.executemany("INSERT OR IGNORE INTO likenesses VALUES (?, ?)", likenesses.items())
+    if not added.rowcount:
+        return
     rows = db.execute(
         "SELECT pixels, thumbnail, (SELECT min(file) FROM frames WHERE pixels = l.pixels) "
         "FROM likenesses l ORDER BY rowid"
     ).fetchall()
     digests, thumbnails, files = zip(*rows, strict=True)
     file_numbers = np.unique(files, return_inverse=True)[1]
-    vectors = _vectors(thumbnails)
-    for start in range(known, len(rows), 256):
-        correlations = vectors[start : start + 256] @ vectors[: start + 256].T
-        for at, row in enumerate(correlations, start):
-            near = np.flatnonzero(row[:at] > NEAR_COPY_CORRELATION)
-            near = near[file_numbers[near] != file_numbers[at]]  # a clip is one subject anyway
-            nearest = near[np.argsort(-row[near])[:_MOST_KEPT]]
-            pairs = [(digests[other], digests[at]) for other in nearest]
-            db.executemany("INSERT INTO near_copies VALUES (?, ?)", pairs)
+    pairs = near_pairs(_vectors(thumbnails), file_numbers, known)  # a clip is one subject anyway
+    named = ((digests[earlier], digests[later]) for earlier, later in pairs)
+    db.executemany("INSERT INTO near_copies VALUES (?, ?)", named)
+
+
+def near_pairs(vectors: Floats, groups: np.ndarray, first: int = 0) -> Iterator[tuple[int, int]]:
+    """For each row from `first` on, its near-copies among the earlier rows of other groups."""
+    sketches = _sketches(vectors) if len(vectors) > _FEW else vectors
+    for start in range(first, len(vectors), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        bounds = (sketches[block] @ sketches[: block.stop].T).max(axis=0)
+        maybe = np.flatnonzero(bounds > NEAR_COPY_CORRELATION - _ROUNDING)
+        correlations = vectors[block] @ vectors[maybe].T
+        alike = (correlations > NEAR_COPY_CORRELATION) & (groups[block, None] != groups[maybe])
+        for row in np.flatnonzero(alike.any(axis=1)).tolist():
+            near = np.flatnonzero(alike[row] & (maybe < start + row))
+            nearest = near[np.argsort(-correlations[row, near])[:_MOST_KEPT]]
+            yield from ((other, start + row) for other in maybe[nearest].tolist())
+
+
+def _sketches(vectors: Floats) -> Floats:
+    """Short rows, whose products are never below the long ones', so they rule most pairs out.
+
+    Each holds a vector's part along the main directions of them all, and the length of the rest.
+    """
+    sample = vectors[:: len(vectors) // _FEW]
+    directions = np.linalg.qr(sample.T @ (sample @ sample[:_DIRECTIONS].T).astype("f8"))[0]
+    along = vectors @ directions.astype("f4")
+    rest = np.einsum("ij,ij->i", vectors, vectors) - np.einsum("ij,ij->i", along, along)
+    return np.column_stack([along, np.sqrt(rest.clip(0))])
 
 
 def thumbnail_vectors(project: Project, frames: Sequence[Frame]) -> Floats:
