@@ -2,12 +2,14 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_THREADS = min(os.cpu_count() or 1, 8) + 1  # one more waits on the disk
 
 Progress = Callable[[int, int], None]
 """Told how many are done, and of how many. It may raise to cancel."""
@@ -31,7 +33,7 @@ def map_files(
     progress: Progress = no_progress,
     cancellation: Cancellation | None = None,
 ) -> list[Result]:
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8) + 1)  # one more waits on the disk
+    pool = ThreadPoolExecutor(_THREADS)
     results: list[Result] = []
     try:
         for future in [pool.submit(work, item) for item in items]:
@@ -44,3 +46,18 @@ def map_files(
             cancellation.set()
         pool.shutdown(cancel_futures=True)
     return results
+
+
+def streamed(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """In order, with few items in memory at once.
+
+    `items` is read on the caller's thread, so it may use the database, and `work` may not.
+    """
+    with ThreadPoolExecutor(_THREADS) as pool:
+        waiting: deque[Future[Result]] = deque()
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > 2 * _THREADS:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()

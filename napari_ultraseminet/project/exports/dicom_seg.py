@@ -23,6 +23,7 @@ from napari_ultraseminet.project.frames import Frame
 from napari_ultraseminet.project.pixels import content_hash
 
 _PRODUCT = "napari-ultraseminet"
+_VERSION = version(_PRODUCT)
 
 
 def write_dicom_seg(job: Job) -> None:
@@ -105,11 +106,12 @@ def _segmentation(
         instance_number=1,
         manufacturer=_PRODUCT,
         manufacturer_model_name=_PRODUCT,
-        software_versions=version(_PRODUCT),
+        software_versions=_VERSION,
         device_serial_number="none",
         omit_empty_frames=False,
     )
-    for element in seg.iterall():
+    is_still = number is None and image.SOPClassUID == UltrasoundImageStorage
+    for element in () if is_still else seg.iterall():
         for item in element.value if element.VR == "SQ" else ():
             if item.get("ReferencedSOPInstanceUID") == image.SOPInstanceUID:
                 item.ReferencedSOPClassUID = image.SOPClassUID

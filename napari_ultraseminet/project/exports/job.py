@@ -1,15 +1,21 @@
 """What every format is given."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from napari_ultraseminet.errors import UserError
+from napari_ultraseminet.geometry.label import Label
+from napari_ultraseminet.imaging.arrays import Pixels
 from napari_ultraseminet.imaging.names import mask_name
-from napari_ultraseminet.imaging.parallel import Progress
+from napari_ultraseminet.imaging.parallel import Progress, streamed
 from napari_ultraseminet.project.annotations import Annotation, current_annotation
 from napari_ultraseminet.project.frames import Frame
+from napari_ultraseminet.project.review import outgoing_pixels
 from napari_ultraseminet.project.store import Project
+
+Result = TypeVar("Result")
 
 
 @dataclass
@@ -23,13 +29,20 @@ class Job:
     left_out: list[str]
     """Each frame that the format can't express, and why."""
 
-    def labelled(self, frames: list[Frame] | None = None) -> Iterator[tuple[Frame, Annotation]]:
-        frames = self.frames if frames is None else frames
-        for done, frame in enumerate(frames, start=1):
+    def labelled(self) -> Iterator[tuple[Frame, Annotation]]:
+        for done, frame in enumerate(self.frames, start=1):
             annotation = current_annotation(self.project, frame.id)
             assert annotation
             yield frame, annotation
-            self.progress(done, len(frames))
+            self.progress(done, len(self.frames))
+
+    def each_picture(self, work: Callable[[Frame, Label, Pixels], Result]) -> list[Result]:
+        """On every core, so `work` may not use the database."""
+        cases = (
+            (frame, made.label, outgoing_pixels(self.project, frame))
+            for frame, made in self.labelled()
+        )
+        return list(streamed(lambda case: work(*case), cases))
 
     def new_file(self, name: str) -> Path:
         path = self.out / name
