@@ -1,6 +1,8 @@
 """Which frames may be asked for."""
 
-from collections.abc import Collection, Sequence
+import hashlib
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from napari_ultraseminet.project.frames import Frame
@@ -32,3 +34,21 @@ def make_pool(
         else:
             pool.candidates.append(frame)
     return pool
+
+
+def sampled(pool: Pool, most: int, model_id: str) -> Pool:
+    """With at most that many candidates, spread over the subjects. Each model draws its own."""
+    frames = pool.candidates
+    draws = [hashlib.sha256(f"{model_id}{frame.pixels}".encode()).digest() for frame in frames]
+    kept = in_turn(frames, sorted(range(len(frames)), key=draws.__getitem__))[:most]
+    return pool._replace(candidates=[frames[at] for at in sorted(kept)])
+
+
+def in_turn(frames: Sequence[Frame], order: Iterable[int]) -> list[int]:
+    """Each subject's first in `order`, then each one's second, so a long clip fills nothing."""
+    turns: Counter[str] = Counter()
+    places = {}
+    for at in order:
+        places[at] = turns[frames[at].subject]
+        turns[frames[at].subject] += 1
+    return sorted(places, key=places.__getitem__)

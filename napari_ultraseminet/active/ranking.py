@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from napari_ultraseminet.active.appraisal import Appraisals, appraise
 from napari_ultraseminet.active.coverage import Coverage
-from napari_ultraseminet.active.pool import Pool
+from napari_ultraseminet.active.pool import Pool, in_turn
 from napari_ultraseminet.geometry.targets import RequestStrategy
 from napari_ultraseminet.imaging.arrays import Floats, Mask
 from napari_ultraseminet.imaging.parallel import Progress, no_progress
@@ -74,7 +73,8 @@ def rank_frames(
     subjects = Counter(frame.subject for frame in pool.waiting)
 
     def take(tier: int, until: int) -> None:
-        waiting = _in_turn(pool.candidates, np.flatnonzero(showing & (tiers == tier)), doubt)
+        own = np.flatnonzero(showing & (tiers == tier)).tolist()
+        waiting = in_turn(frames, sorted(own, key=lambda at: (-doubt[at], frames[at].pixels)))
         while waiting and len(gains) < until:
             short, waiting = np.array(waiting[:_SHORTLIST]), waiting[_SHORTLIST:]
             weights = doubt[short] ** _SHARPNESS[strategy]
@@ -125,16 +125,6 @@ def _like(features: Floats, unusable: Floats, labelled: Floats) -> Mask:
         (features @ kind[-_SHORTLIST:].T).max(axis=1, initial=-1) for kind in (unusable, labelled)
     )
     return bad > np.maximum(good, 0.5)
-
-
-def _in_turn(frames: list[Frame], chosen: Iterable[int], doubt: Floats) -> list[int]:
-    """Each subject's most doubted frame, then each one's second, so a long clip fills nothing."""
-    turns: Counter[str] = Counter()
-    places = {}
-    for at in sorted(chosen, key=lambda at: (-doubt[at], frames[at].pixels)):
-        places[at] = turns[frames[at].subject]
-        turns[frames[at].subject] += 1
-    return sorted(places, key=places.__getitem__)
 
 
 def _reason(ranks: Floats, found: bool, strategy: RequestStrategy | None) -> str:

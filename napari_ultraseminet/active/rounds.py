@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from napari_ultraseminet.active import validation_set
 from napari_ultraseminet.active.grades import grade
-from napari_ultraseminet.active.pool import make_pool
+from napari_ultraseminet.active.pool import make_pool, sampled
 from napari_ultraseminet.active.ranking import rank_frames
 from napari_ultraseminet.errors import UserError
 from napari_ultraseminet.geometry.targets import RequestStrategy
@@ -31,6 +31,10 @@ COLUMNS = (
     *("state", "closed_by", "why_skipped"),
 )
 
+AMONG = 5000
+"""How many unlabelled frames a model looks at, unless told otherwise."""
+_LEAST_FOR_EACH = 20
+
 
 class Filed(NamedTuple):
     requests: list[Request]
@@ -45,9 +49,13 @@ def request_labels(
     person: str | None = None,
     validation: int | None = None,
     strategy: RequestStrategy | None = None,
+    among: int | None = None,
     progress: Progress = no_progress,
 ) -> Filed:
-    """`validation` more are asked for besides; by default, a few in the first round."""
+    """`validation` more are asked for besides; by default, a few in the first round.
+
+    Of more than `among` unlabelled frames, the model ranks a sample of that many.
+    """
     earlier = list_requests(project)
     have = len(validation_set.graded_subjects(project, list_frames(project)))
     have += sum(request.kind == "validation" and request.state == "open" for request in earlier)
@@ -58,12 +66,17 @@ def request_labels(
     wishes = validation_set.validation_wishes(project, validation)
     asked, skipped = ({r.frame for r in earlier if r.state == s} for s in ("open", "skipped"))
     pool, (model, model_id) = make_pool(list_frames(project), asked, skipped), _asker(project)
+    free = len(pool.candidates)
+    if model_id:
+        pool = sampled(pool, among or max(AMONG, _LEAST_FOR_EACH * count), model_id)
     choices = rank_frames(project, pool, model, count, strategy, progress)
     ranked = [Wish(c.frame.id, "label", c.reason, round(c.score, 4), model_id) for c in choices]
     filed = file_requests(project, ranked + wishes, asked_by, person)
 
     lines = [f"Frames requested: {len(ranked)} for training, {len(wishes)} for validation."]
-    if len(ranked) < count:
+    if len(pool.candidates) < free:
+        lines.append(f"The model ranked a sample of {len(pool.candidates):,} of {free:,} frames.")
+    elif len(ranked) < count:
         lines.append(
             f"That is all there are, not {count}: the other frames are labelled, requested, "
             "skipped, blank, near-copies, or kept for validation and testing."

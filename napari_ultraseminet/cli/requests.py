@@ -36,6 +36,10 @@ def request(
             help="By default hardest for heads and random for lesions, which measured best."
         ),
     ] = None,
+    among: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Rank a sample of at most N; 5,000 by default."),
+    ] = None,
     who: Who = None,
 ) -> None:
     """Ask for labels on the frames that would teach the model most."""
@@ -63,6 +67,7 @@ def request(
                     person=to,
                     validation=validation,
                     strategy=strategy,
+                    among=among,
                     progress=progress,
                 )
             )

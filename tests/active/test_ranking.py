@@ -12,6 +12,7 @@ from support import head, noise, save, save_video
 
 from napari_ultraseminet.active import appraisal
 from napari_ultraseminet.active.coverage import Coverage
+from napari_ultraseminet.active.pool import make_pool, sampled
 from napari_ultraseminet.active.rounds import request_labels
 from napari_ultraseminet.geometry.ellipse import Ellipse
 from napari_ultraseminet.geometry.targets import LESION
@@ -21,7 +22,7 @@ from napari_ultraseminet.maps.gate import Belief
 from napari_ultraseminet.maps.thresholds import Thresholds
 from napari_ultraseminet.project import requests
 from napari_ultraseminet.project.copies import unit
-from napari_ultraseminet.project.frames import get_frame
+from napari_ultraseminet.project.frames import get_frame, list_frames
 from napari_ultraseminet.project.importer import import_frames
 from napari_ultraseminet.project.store import Project
 
@@ -166,3 +167,17 @@ def test_the_first_round_alone_asks_for_blind_validation_labels(tmp_path, share)
         splits = Counter((r.kind, get_frame(project, r.frame).split) for r in first)
         assert splits == {("label", "train"): 5, ("validation", "val"): 4}
         assert len(request_labels(project, 5, "coordinator").requests) == 5
+
+
+def test_of_a_large_pool_the_model_sees_a_sample_that_spans_the_subjects(tmp_path):
+    for at in range(14):
+        save(tmp_path / f"s/{at}.png", head(at).pixels)
+    with imported(tmp_path, {f"{at}.png": "many" for at in range(11)}) as project:
+        filed = request_labels(project, 4, "coordinator", validation=0, among=4)
+        assert len({get_frame(project, request.frame).subject for request in filed.requests}) == 4
+        assert project.db.execute("SELECT count(*) FROM appraisals").fetchone()[0] == 4
+        assert "a sample of 4 of 14 frames" in filed.summary
+        assert "sample" not in request_labels(project, 1, "coordinator", validation=0).summary
+        pool = make_pool(list_frames(project))
+        assert sampled(pool, 14, "a model") == pool
+        assert sampled(pool, 8, "a model") != sampled(pool, 8, "the next model")
