@@ -3,8 +3,10 @@
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from napari_ultraseminet.errors import UserError
+from napari_ultraseminet.imaging.arrays import Pixels
 from napari_ultraseminet.imaging.parallel import Progress, no_progress
 from napari_ultraseminet.inference.choice import named_model
 from napari_ultraseminet.inference.client import WorkerClient
@@ -19,11 +21,18 @@ from napari_ultraseminet.project.annotations import (
 )
 from napari_ultraseminet.project.answers import at_odds, refusal, require_sound
 from napari_ultraseminet.project.erasure import WITHDRAWN
-from napari_ultraseminet.project.frames import get_frame
+from napari_ultraseminet.project.frames import Frame, get_frame
 from napari_ultraseminet.project.models import model_in_use
 from napari_ultraseminet.project.sightings import log_sighting, model_seen
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.project.triage import add_comment
+
+
+class _Offer(NamedTuple):
+    item: packs.Item
+    pixels: Pixels
+    levels: Pixels | None = None
+    model_id: str | None = None
 
 
 def pack_requests(
@@ -51,29 +60,12 @@ def pack_requests(
     review.require_reviewed(frames)
     # The same ID and codes each time, so that the expert's work resumes in any later pack.
     pack_id = project.pseudonym(f"pack for {to.casefold()}")[:32]
-    model, maps, rows = named_model(project, model_in_use(project)), [], []
-    items: list[packs.Item] = []
+    model, offers = named_model(project, model_in_use(project)), list[_Offer]()
     with closing(WorkerClient()) as client:
         for request, frame in zip(wanted, frames, strict=True):
-            progress(len(items), len(wanted))
-            code = project.pseudonym(f"request {request.id} for {to.casefold()}")[:32]
-            item = packs.Item(
-                code=code, task="manual", aspect=frame.scale.aspect, scale=frame.scale.to_json()
-            )
-            seen, levels = None, None
-            if model and not request.is_blind:
-                answer = client.ask(model, review.outgoing_pixels(project, frame))
-                proposal = judge(answer.belief, frame.size, project.target).label
-                help_ = {
-                    "task": "assisted",
-                    "outlines": (PackedLabel.of(proposal),) * (not proposal.empty),
-                }
-                note = request.reason if request.model else ""  # a person's may name a patient
-                item = item.model_copy(update=help_ | {"marks_doubt": True, "note": note})
-                seen, levels = answer.model_id, packs.as_levels(answer.belief.mean)
-            items.append(item)
-            maps.append(levels)
-            rows.append((code, pack_id, request.id, to, seen))
+            progress(len(offers), len(wanted))
+            offers.append(_offer(project, request, frame, to, model, client))
+    items = [offer.item for offer in offers]
     query = "SELECT code FROM packed_requests WHERE pack = ? AND answer IS NULL"
     unanswered = {code for (code,) in project.db.execute(query, (pack_id,))}
     contents = packs.Contents(
@@ -84,19 +76,43 @@ def pack_requests(
         items=tuple(items),
         earlier=tuple(sorted(unanswered - {item.code for item in items})),
     )
-    pixels = (review.outgoing_pixels(project, frame) for frame in frames)
-    packs.write_pack(out, contents, zip(pixels, maps, strict=True))
+    packs.write_pack(out, contents, ((offer.pixels, offer.levels) for offer in offers))
     with project.transaction() as db:
-        db.executemany(
-            "INSERT INTO packed_requests VALUES (?, ?, ?, ?, ?, NULL) "
-            "ON CONFLICT DO UPDATE SET model = coalesce(excluded.model, model)",
-            rows,
-        )
-        for request, (*_, seen) in zip(wanted, rows, strict=True):
+        for request, offer in zip(wanted, offers, strict=True):
+            db.execute(
+                "INSERT INTO packed_requests VALUES (?, ?, ?, ?, ?, NULL) "
+                "ON CONFLICT DO UPDATE SET model = coalesce(excluded.model, model)",
+                (offer.item.code, pack_id, request.id, to, offer.model_id),
+            )
             db.execute("UPDATE requests SET person = ? WHERE id = ?", (to, request.id))
-            log_sighting(project, request.frame, to, seen)
+            log_sighting(project, request.frame, to, offer.model_id)
         project.log(person, "requests packed", f"{len(items)} for {to}")
     return contents
+
+
+def _offer(
+    project: Project,
+    request: requests.Request,
+    frame: Frame,
+    to: str,
+    model: Path | None,
+    client: WorkerClient,
+) -> _Offer:
+    code = project.pseudonym(f"request {request.id} for {to.casefold()}")[:32]
+    scale, pixels = frame.scale, review.outgoing_pixels(project, frame)
+    item = packs.Item(code=code, task="manual", aspect=scale.aspect, scale=scale.to_json())
+    if model is None or request.is_blind:
+        return _Offer(item, pixels)
+    answer = client.ask(model, pixels)
+    proposal = judge(answer.belief, frame.size, project.target).label
+    assisted = {
+        "task": "assisted",
+        "outlines": (PackedLabel.of(proposal),) * (not proposal.empty),
+        "marks_doubt": True,
+        "note": request.reason if request.model else "",  # a person's may name a patient
+    }
+    levels = packs.as_levels(answer.belief.mean)
+    return _Offer(item.model_copy(update=assisted), pixels, levels, answer.model_id)
 
 
 def answers_requests(project: Project, returned: packs.Returned) -> bool:
