@@ -78,7 +78,7 @@ def learning_curve(project: Project, progress: Progress = no_progress) -> list[P
 
 def outlook(points: list[Point], negligible: float) -> str:
     """Labels have stopped helping only if the whole interval of the gain is negligible."""
-    from scipy import stats
+    from scipy.special import stdtrit
 
     if not points:
         return "Train a model, and its accuracy is plotted here."
@@ -92,7 +92,7 @@ def outlook(points: list[Point], negligible: float) -> str:
     if before is None:
         return "To say whether more labels still help, train again with half as many more."
     gains = np.array([last.by_subject[name] - dice for name, dice in before.by_subject.items()])
-    margin = stats.t.ppf(0.975, subjects - 1) * gains.std(ddof=1) / np.sqrt(subjects)
+    margin = stdtrit(subjects - 1, 0.975) * gains.std(ddof=1) / np.sqrt(subjects)
     low, high = gains.mean() - margin, gains.mean() + margin
     if high < negligible:
         verdict = "More labels have stopped helping."

@@ -7,8 +7,8 @@ from napari_ultraseminet.pages.page import Block, Paragraph, Section
 from napari_ultraseminet.studies.protocol import Protocol
 from napari_ultraseminet.studies.report.conduct import consensus_in_methods, reading_in_methods
 from napari_ultraseminet.studies.report.ending import ending_in_methods
-from napari_ultraseminet.studies.report.interchangeability import has_panel
 from napari_ultraseminet.studies.report.outlines import MODEL
+from napari_ultraseminet.studies.report.panel import has_panel
 from napari_ultraseminet.studies.report.quantities import capitalised
 from napari_ultraseminet.studies.report.reference import reference_in_methods
 from napari_ultraseminet.studies.report.scores import Scores
@@ -29,7 +29,7 @@ def methods(scores: Scores) -> Part:
     for heading, sentences in paragraphs.items():
         if sentences:
             blocks += [Paragraph(heading, "heading"), Paragraph(" ".join(sentences))]
-    packages = ("napari-ultraseminet", "numpy", "scipy", "statsmodels")
+    packages = ("napari-ultraseminet", "numpy", "scipy")
     rows = [[f"Version of {package}", version(package)] for package in packages]
     rows += [[f"Hash of the {what}", digest] for what, digest in sorted(record.hashes.items())]
     blocks += table("provenance", "Software and hashes", ["What", "Value"], rows)

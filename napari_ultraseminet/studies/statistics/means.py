@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
+from scipy.special import ndtri, stdtrit
 
 from napari_ultraseminet.imaging.arrays import Floats, Mask
 from napari_ultraseminet.studies.statistics.bootstrap import (
@@ -48,8 +48,6 @@ def share(values: Floats, subjects: Subjects) -> Estimate:
 
     That size comes from the spread between subjects. Resampling would give 100% no interval.
     """
-    from statsmodels.stats.proportion import proportion_confint
-
     values, subjects = known(values, subjects)
     hits, counts = by_subject(subjects, values, np.ones(len(values))).T
     total, groups = len(values), len(counts)
@@ -59,9 +57,11 @@ def share(values: Floats, subjects: Subjects) -> Estimate:
     variance = ((hits - rate * counts) ** 2).sum() / total**2
     size = least  # with no spread to go by, a subject's values count as one
     if variance > 1e-20:
-        shrink = (stats.t.ppf(TAIL, max(total - 1, 1)) / stats.t.ppf(TAIL, groups - 1)) ** 2
+        shrink = (stdtrit(max(total - 1, 1), TAIL) / stdtrit(groups - 1, TAIL)) ** 2
         size = min(rate * (1 - rate) / variance, total) * shrink
-    low, high = proportion_confint(rate * size, size, 2 * TAIL, "wilson")
+    pull = ndtri(TAIL) ** 2 / size
+    half = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
+    low, high = np.clip((rate + pull / 2 + np.array([-half, half])) / (1 + pull), 0, 1)
     return Estimate(rate, float(low), float(high), total, groups)
 
 
@@ -76,10 +76,7 @@ def share_difference(values: Floats, is_first: Mask, subjects: Subjects) -> Esti
 
 
 def holm(p_values: Floats) -> Floats:
-    """Corrected for multiplicity. A test that couldn't be made is not one of the family.
-
-    statsmodels' forces a garbage collection, which could delete Qt objects from a worker thread.
-    """
+    """Corrected for multiplicity. A test that couldn't be made is not one of the family."""
     rising = np.argsort(p_values)[: np.isfinite(p_values).sum()]
     corrected = np.full(len(p_values), np.nan)
     stepped = np.maximum.accumulate(p_values[rising] * np.arange(len(rising), 0, -1))

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from scipy import stats
-from statsmodels.stats.power import TTestPower
+from scipy.special import chdtri, nctdtr, stdtrit
 
 from napari_ultraseminet.errors import UserError
 from napari_ultraseminet.imaging.arrays import Floats
@@ -90,7 +89,7 @@ def _set_by(subjects: int, rehearsed: bool) -> str:
 
 
 def subjects_for_width(width_in_sds: float, results: Floats | None = None) -> int:
-    least = _fewest(lambda n: 2 * stats.t.isf(PANEL_TAIL, n - 1) / math.sqrt(n) <= width_in_sds)
+    least = _fewest(lambda n: 2 * _critical_t(n) / math.sqrt(n) <= width_in_sds)
     return least if results is None else rehearsed_for_width(results, least, width_in_sds)
 
 
@@ -100,10 +99,14 @@ def subjects_for_power(room_in_sds: float, power: float, results: Floats | None 
     def enough(n: int) -> bool:
         if room_in_sds * math.sqrt(n) > 30:  # certain, and past the noncentral t's range
             return True
-        return TTestPower().power(room_in_sds, n, PANEL_TAIL, alternative="larger") >= power
+        return nctdtr(n - 1, -room_in_sds * math.sqrt(n), -_critical_t(n)) >= power
 
     least = _fewest(enough)
     return least if results is None else rehearsed_for_power(results, least, room_in_sds, power)
+
+
+def _critical_t(subjects: int) -> float:
+    return -stdtrit(subjects - 1, PANEL_TAIL)
 
 
 def _fewest(enough: Callable[[int], bool]) -> int:
@@ -119,7 +122,7 @@ def _spreads(assumed: Assumptions, seen: Pilot | None) -> dict[str, float]:
     if seen is None:
         raise UserError("Give a pilot's report, or assume an SD.")
     freedom, unit = seen.subjects - 1, f" in {seen.unit}" * bool(seen.unit)
-    upper = seen.sd * math.sqrt(freedom / stats.chi2.isf(CAUTION, freedom))
+    upper = seen.sd * math.sqrt(freedom / chdtri(freedom, CAUTION))
     return {
         f"the pilot's SD{unit}": seen.sd,
         f"the upper {CAUTION:.0%} limit of the pilot's SD{unit}": upper,

@@ -1,0 +1,40 @@
+"""The model's agreement with the readers, and theirs with each other, case by case."""
+
+from itertools import combinations
+
+import numpy as np
+
+from napari_ultraseminet.imaging.arrays import Mask
+from napari_ultraseminet.studies.report.outlines import MODEL, Source
+from napari_ultraseminet.studies.report.quantities import Quantity
+from napari_ultraseminet.studies.report.scores import Scores
+from napari_ultraseminet.studies.statistics.bootstrap import Estimate
+from napari_ultraseminet.studies.statistics.panel import (
+    NonInferiority,
+    PanelAgreement,
+    non_inferiority,
+    panel_agreement,
+)
+
+
+def has_panel(scores: Scores) -> bool:
+    return MODEL in scores.contestants and len(scores.panel) >= 2
+
+
+def against_panel(
+    scores: Scores, metric: Quantity, without: dict[Source, Mask] | None = None
+) -> PanelAgreement:
+    """`without` marks the reads to leave out."""
+    pairs = list(combinations(scores.contestants, 2))
+    values = scores.contested(pairs, metric)
+    for source, cases in (without or {}).items():
+        values[np.outer([source in pair for pair in pairs], cases)] = np.nan
+    return panel_agreement(values[: len(scores.panel)], values[len(scores.panel) :])
+
+
+def margin_test(scores: Scores, gap: Estimate) -> NonInferiority | None:
+    """None with no margin, or with one in another unit than the scores."""
+    margin, main = scores.outcome.margin, scores.main
+    if margin is None or main.key != scores.outcome.metric or main.unit == "px":
+        return None
+    return non_inferiority(gap, margin, main.higher_is_better)
