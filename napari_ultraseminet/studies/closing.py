@@ -35,10 +35,15 @@ def close_study(project: Project, name: str, person: str, reason: str | None = N
                 f"{study.name} is not finished, and can't be opened again once it is closed. "
                 "To close it all the same, give a reason."
             )
-        study.add(person, Closed(reason=None if finished else require_reason(reason)))
-        compare_new_reads(study, person)
-        _hand_on_sightings(study)
-        unseal(project, study.id)
+        close(study, person, None if finished else require_reason(reason))
+
+
+def close(study: Study, person: str, reason: str | None = None) -> None:
+    """Of a study that is `changing`. No reason means that it is finished."""
+    study.add(person, Closed(reason=reason))
+    compare_new_reads(study, person)
+    _hand_on_sightings(study)
+    unseal(study.project, study.id)
 
 
 def adopt_consensus(project: Project, name: str, person: str) -> int:

@@ -40,12 +40,12 @@ def collect(project: Project, name: str, returned: Returned, person: str) -> str
     summary = f"{pack.to}: {new} new reads, of {len(codes)} in the file."
     turn = next((t for t in turns(study) if t.person and t.person.name == pack.to), None)
     if turn is None:
-        return f"{summary} They have left the study, so these are logged but not analysed."
+        return f"{summary} {pack.to} has left the study, so these are logged but not analysed."
     if left := len(still_out(study, pack)):
         return f"{summary} {left} of this pack are still to do."
     if turn.opens:
-        return f"{summary} Their next block opens on {in_words(turn.opens)}."
-    return f"{summary} They are now {turn.state}."
+        return f"{summary} {pack.to}'s next block opens on {in_words(turn.opens)}."
+    return f"{summary} Status: {turn.state}."
 
 
 def collect_files(project: Project, name: str, files: Sequence[Path], person: str) -> str:

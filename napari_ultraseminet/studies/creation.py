@@ -8,7 +8,7 @@ from typing import Any
 from napari_ultraseminet.errors import UserError
 from napari_ultraseminet.geometry.label import Label
 from napari_ultraseminet.imaging.parallel import Progress, no_progress
-from napari_ultraseminet.inference.choice import named_model
+from napari_ultraseminet.inference.choice import named_model, starter_path
 from napari_ultraseminet.inference.client import WorkerClient
 from napari_ultraseminet.inference.model_file import ModelFile
 from napari_ultraseminet.maps.verdict import judge
@@ -91,7 +91,7 @@ def create_study(
 
     foreign = model and set(model.card.seen.subjects) - {project.setting("id")}
     event = Locked(
-        protocol=protocol.model_copy(update={"model": path.stem if path else "none"}),
+        protocol=protocol.model_copy(update={"model": _model_name(path)}),
         cases=tuple(cases),
         schedules=tuple(make_schedule(protocol, cases, r) for r in range(len(protocol.readers))),
         model_id=model.id if model else None,
@@ -127,6 +127,10 @@ def _model_path(project: Project, protocol: Protocol) -> Path | None:
     if path is None and (rated or "assisted" in protocol.arms or protocol.outcome.margin):
         raise UserError("This protocol needs a model. Train one, or give a file as `model`.")
     return path
+
+
+def _model_name(path: Path | None) -> str:
+    return "none" if path is None else STARTER if path == starter_path() else path.stem
 
 
 def _lock(project: Project, drawn: Drawn, number: int, subject: int) -> LockedCase:

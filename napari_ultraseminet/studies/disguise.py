@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from napari_ultraseminet.geometry.contour import contour_points, regions, window, without_holes
 from napari_ultraseminet.geometry.ellipse import Ellipse, fit_ellipse
@@ -39,7 +39,7 @@ def _smoothed(region: Mask) -> Mask:
     area = np.count_nonzero(region)
     sigma = max(_SMOOTHING * math.sqrt(area / math.pi), _LEAST_SMOOTHING_PX)
     box = window(region, margin=math.ceil(3 * sigma))
-    blurred = ndimage.gaussian_filter(region[box].astype(np.float32), sigma, mode="nearest")
+    blurred = scipy.ndimage.gaussian_filter(region[box].astype(np.float32), sigma, mode="nearest")
     smoothed = np.zeros_like(region)
     smoothed[box] = blurred >= np.partition(blurred, -area, axis=None)[-area]
     return smoothed

@@ -72,7 +72,8 @@ def issue_pack(
 
     key = still_out(study, pack)
     if turn.out:
-        key = {code: read for code, read in key.items() if read in turn.assignments}
+        due = set(turn.assignments)
+        key = {code: read for code, read in key.items() if read in due}
     if not key:
         raise UserError(f"No other reader outlined any case, so {to} has nothing to rate.")
     reads = first_manual_reads(study, former_too=True)

@@ -53,12 +53,13 @@ def summary(study: Study) -> str:
         *(f"{what}: {count}" for what, count in study.locked.flow[:-1]),
         *study.locked.notes,
     ]
-    for turn in turns(study):
+    sightings = outside_sightings(study)
+    for turn in turns(study, sightings):
         if turn.person and turn.opens:
             when = in_words(turn.opens)
             lines.append(f"{turn.person.name} has seen some of the cases, so starts on {when}.")
     strangers = defaultdict(set)
-    for case, name, *_ in outside_sightings(study):
+    for case, name, *_ in sightings:
         if not any(reader.answers_to(name) for reader in study.schedules):
             strangers[name].add(case)
     if strangers:

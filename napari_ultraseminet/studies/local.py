@@ -26,7 +26,8 @@ class LocalPack:
         study = Study(project, name)
         if any(p.answers_to(person) for p in study.people if p != study.person(to)):
             raise UserError(f"{person} has a part in this study, so mustn't see the cases of {to}.")
-        self._folder, self._name, self._temporary = project.folder, name, TemporaryDirectory()
+        self._folder, self._name = project.folder, name
+        self._temporary = TemporaryDirectory(ignore_cleanup_errors=True)
         self.path, self.summary = Path(self._temporary.name) / f"here{PACK_SUFFIX}", ""
         issue_pack(project, name, to, self.path, person, override=override, progress=progress)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from napari_ultraseminet.geometry.contour import contour_points, window
 from napari_ultraseminet.geometry.ellipse import Ellipse, fit_ellipse
@@ -85,7 +85,7 @@ def _signed_distance(mask: Mask) -> Floats:
     """Positive inside, and zero midway between an inside and an outside pixel."""
     if mask.all():
         return np.full(mask.shape, float(max(mask.shape)))
-    inside, outside = (ndimage.distance_transform_edt(part) for part in (mask, ~mask))
+    inside, outside = (scipy.ndimage.distance_transform_edt(part) for part in (mask, ~mask))
     return np.where(mask, inside - 0.5, 0.5 - outside)
 
 

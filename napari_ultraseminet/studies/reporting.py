@@ -7,9 +7,9 @@ from napari_ultraseminet.imaging.parallel import Progress, no_progress
 from napari_ultraseminet.project.seals import override_seals
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.studies.amendments import follow_review
-from napari_ultraseminet.studies.closing import UnfinishedError, close_study
+from napari_ultraseminet.studies.closing import UnfinishedError, close
 from napari_ultraseminet.studies.events import Reported
-from napari_ultraseminet.studies.study import Study, changing
+from napari_ultraseminet.studies.study import changing
 from napari_ultraseminet.studies.turns import is_finished
 from napari_ultraseminet.studies.unblinding import study_record
 from napari_ultraseminet.studies.verification import verify_study
@@ -29,10 +29,9 @@ def report_study(
 
     require_empty(out)
     verify_study(project, name)
-    study = Study(project, name)
-    if not study.closed and is_finished(study):
-        close_study(project, name, person)
     with changing(project, name) as study:
+        if not study.closed and is_finished(study):
+            close(study, person)
         if not (study.closed or interim):
             raise UnfinishedError(
                 f"{study.name} is not finished. An interim report shows results while reads are "

@@ -57,7 +57,8 @@ def draw_cases(
             f"{protocol.frames_per_subject} of a subject, but only {len(frames)} frames of "
             f"{len(groups)} subjects can be drawn. "
             + "".join(f"{what}: {count}. " for what, count in flow)
-            + "Ask for fewer, or import more test subjects."
+            + "Ask for fewer, import more test subjects, or before any training import again with "
+            "a larger --reserve. Frames that a model saw are free for another `model`, or `none`."
         )
     return cases + practice
 

@@ -40,8 +40,10 @@ class Turn:
         return "in washout" if self.opens else "pack is out" if self.out else "ready for a pack"
 
 
-def turns(study: Study) -> list[Turn]:
-    standing, sightings = Standing(study), outside_sightings(study)
+def turns(study: Study, sightings: list[Sighting] | None = None) -> list[Turn]:
+    """`sightings` are the study's `outside_sightings`, for a caller that has them already."""
+    standing = Standing(study)
+    sightings = outside_sightings(study) if sightings is None else sightings
     everyone = len(study.schedules)
     manual = "manual" in study.protocol.arms
     unread = manual and any(len(standing.reads[c.name]) < everyone for c in study.scored_cases)
@@ -52,7 +54,7 @@ def turns(study: Study) -> list[Turn]:
 
 
 def is_finished(study: Study) -> bool:
-    return not any(turn.to_do for turn in turns(study))
+    return not any(turn.to_do for turn in turns(study, sightings=[]))  # they only delay a turn
 
 
 def still_out(study: Study, pack: Issued) -> dict[str, Assignment]:

@@ -25,10 +25,10 @@ def outside_sightings(study: Study) -> list[Sighting]:
         "WHERE tool NOT IN ('import', 'simulated', 'consensus')) ON frame = id",
         (study.id,),
     )
-    subjects = dict(map(tuple, study.project.db.execute("SELECT id, subject FROM frames")))
     showing: dict[str, set[str]] = {}
     for case in study.cases.values():
-        for key in (subjects[case.frame], case.pixels):
+        own = study.project.db.execute("SELECT subject FROM frames WHERE id = ?", (case.frame,))
+        for key in (own.fetchone()["subject"], case.pixels):
             showing.setdefault(key, set()).add(case.name)
     return [
         Sighting(case, person, datetime.fromisoformat(created), model is not None)
