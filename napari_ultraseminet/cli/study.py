@@ -7,6 +7,7 @@ import typer
 
 from napari_ultraseminet.cli import study_amendments, study_reports
 from napari_ultraseminet.cli.console import print_table, progress_bar, say
+from napari_ultraseminet.cli.desktop import require_display
 from napari_ultraseminet.cli.options import (
     Override,
     PixelsReviewed,
@@ -15,7 +16,6 @@ from napari_ultraseminet.cli.options import (
     Who,
     working,
 )
-from napari_ultraseminet.cli.windows import require_display
 from napari_ultraseminet.errors import UserError
 
 app = typer.Typer(help="Run a blinded reader study.", no_args_is_help=True)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from pathlib import PurePath, PurePosixPath
 
 from napari_ultraseminet.imaging.pictures import SUFFIXES
@@ -17,6 +18,9 @@ _TWIN_FOLDER = re.compile(_FOLDER.format(f"{_MASK_WORDS}|{_FRAME_WORDS}"), re.IG
 _HC18_FILE = re.compile(r"(\d+)_\d*HC")
 _CLIP_FRAME = re.compile(r"(.+)_(\d{4,})")
 _FBUI_FILE = re.compile(r"(Patient\d+)_Plane\d.*")
+_NOT_ON_WINDOWS = re.compile(
+    r'[<>:"\\|?*\x00-\x1f]|[. ](/|$)|(^|/)(con|prn|aux|nul|com\d|lpt\d) *([./]|$)', re.IGNORECASE
+)
 
 
 def stem(path: PurePath) -> str:
@@ -55,7 +59,12 @@ def key(path: PurePath) -> Key:
     name = stem(path)
     if path.parent.name in ("imagesTr", "imagesTs"):
         name = name.removesuffix("_0000")  # nnU-Net numbers an image's channels
-    return tuple(unicodedata.normalize("NFC", part).casefold() for part in [*folders, name] if part)
+    return folded(part for part in [*folders, name] if part)
+
+
+def folded(parts: Iterable[str]) -> Key:
+    """Without case, which Windows ignores, or the way accents are stored, which macOS changes."""
+    return tuple(unicodedata.normalize("NFC", part).casefold() for part in parts)
 
 
 def mask_name(file: str, index: int | None = None) -> str:
@@ -80,6 +89,10 @@ def subject(path: PurePath) -> str | None:
     """What a published data set's file name gives."""
     match = _FBUI_FILE.fullmatch(path.stem)
     return match[1] if match else examination(path)
+
+
+def suits_windows(name: str) -> bool:
+    return _NOT_ON_WINDOWS.search(name) is None
 
 
 def safe_name(text: str) -> str:

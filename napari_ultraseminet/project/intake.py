@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from napari_ultraseminet.errors import UserError
+from napari_ultraseminet.imaging.names import folded
 from napari_ultraseminet.imaging.tables import Split
 from napari_ultraseminet.project import splits
 from napari_ultraseminet.project.annotations import IMPORTED, PackedLabel, history, save_imported
@@ -63,7 +64,9 @@ class Intake:
             theirs, known = PurePosixPath(file).parts, self.known[file]
             theirs = theirs[bool(_NUMBERED.fullmatch(theirs[0])) :]
             mine = PurePosixPath(arrival.entry.name).parts
-            named = theirs == mine or (not exactly and ours[-len(theirs) :] == theirs)
+            named = theirs == mine or (
+                not exactly and folded(ours[-len(theirs) :]) == folded(theirs)
+            )
             # Two clips may both start on a black frame.
             agrees = all(known.get(f.index, f).pixels == f.pixels for f in arrival.frames)
             if named and agrees and file not in self.claimed:

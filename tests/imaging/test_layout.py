@@ -1,6 +1,7 @@
 import pytest
 
 from napari_ultraseminet.imaging.layout import list_sources
+from napari_ultraseminet.imaging.names import suits_windows
 
 LAYOUTS = {
     "suffixes": {"a.png": ["a_mask.png", "a_mask_1.png"], "a_1.png": [], "b.jpg": ["b_mask.png"]},
@@ -49,3 +50,8 @@ def test_a_mask_that_fits_two_frames_labels_neither(tmp_path):
     listing = list_sources([tmp_path])
     assert [entry.masks for entry in listing.frames] == [[], []]
     assert len(listing.lone_masks) == 1
+
+
+def test_names_that_windows_refuses():
+    assert not any(map(suits_windows, ["a/aux.png", "10:30.png", "a./b.png", "a\\b.png", "CON"]))
+    assert all(map(suits_windows, ["masks/(2)/control.png", "a/1.2.840 b.png"]))

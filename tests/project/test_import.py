@@ -137,3 +137,10 @@ def test_masks_given_by_themselves_are_not_frames(project, tmp_path):
 def test_columns_that_were_not_understood_are_named(project, scans):
     (scans / "odd.csv").write_text("file,subject,Group\nscan00.png,S00,test")
     assert "odd.csv: Group" in import_frames(project.folder, [scans], [scans / "odd.csv"]).text()
+
+
+def test_a_file_whose_case_and_accents_another_system_changed_is_the_same_file(tmp_path):
+    for folder, name in (("mac", "te\u0302te.png"), ("windows", "T\u00eate.PNG")):
+        save(tmp_path / folder / name, noise(0))
+        summary = import_frames(tmp_path / "p", [tmp_path / folder])
+    assert (summary.added, summary.already_there) == (0, 1)

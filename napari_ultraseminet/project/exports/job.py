@@ -1,5 +1,6 @@
 """What every format is given."""
 
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import TypeVar
 from napari_ultraseminet.errors import UserError
 from napari_ultraseminet.geometry.label import Label
 from napari_ultraseminet.imaging.arrays import Pixels
-from napari_ultraseminet.imaging.names import mask_name
+from napari_ultraseminet.imaging.names import mask_name, suits_windows
 from napari_ultraseminet.imaging.parallel import Progress, streamed
 from napari_ultraseminet.project.annotations import Annotation, current_annotation
 from napari_ultraseminet.project.frames import Frame
@@ -45,6 +46,8 @@ class Job:
         return list(streamed(lambda case: work(*case), cases))
 
     def new_file(self, name: str) -> Path:
+        if sys.platform == "win32" and not suits_windows(name):  # imported on another system
+            raise UserError(f"Windows allows no file named {name}. Try the nnunet format.")
         path = self.out / name
         if path.exists():
             raise UserError(f"Two frames would both be exported as {name}. Try the nnunet format.")
