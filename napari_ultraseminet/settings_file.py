@@ -85,6 +85,8 @@ def _explain(problem: Any, known: list[str]) -> str:
     where = ".".join(map(str, problem["loc"]))
     if problem["type"] == "tuple_type":
         return f"{where}: give a list, in square brackets"
+    if problem["type"] == "too_short":
+        return f"{where}: give at least {problem['ctx']['min_length']}"
     if (
         problem["type"] in ("extra_forbidden", "invalid_key")
         and str(problem["loc"][-1]).isdecimal()

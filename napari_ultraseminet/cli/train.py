@@ -62,7 +62,8 @@ def train(
     if out and out.exists():
         raise UserError(f"{out} exists already. Choose another name for the model, or remove it.")
 
-    from napari_ultraseminet.project.models import use_newest
+    from napari_ultraseminet.inference.choice import named_model
+    from napari_ultraseminet.project.models import model_in_use, use_newest
     from napari_ultraseminet.project.runs import find_run, list_runs
     from napari_ultraseminet.project.store import Project
     from napari_ultraseminet.training.ancestry import ancestor_path
@@ -83,6 +84,7 @@ def train(
         )
 
     with Project(project) as opened, _planning_once(planned) as (run, leads):
+        before = model_in_use(opened)
         try:
             with stopping_on_signals(run.request_stop), progress_bar(run.name) as bar:
                 # Held through torch's slow import, or other windows would take it for stopped.
@@ -106,6 +108,9 @@ def train(
                 run.discard_if_unused()
         if leads and model and not resume:
             use_newest(opened)
+            back = as_typed(["ultraseminet", "use", str(project), before])
+            way_back = f" To go back to {before}: {back}" if named_model(opened, before) else ""
+            say(f"{run.name} is now in use.{way_back}")
     if leads and model:
         print(out or model)
     elif leads:

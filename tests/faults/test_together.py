@@ -37,13 +37,14 @@ while not session.sheet:
 session.set_author(sys.argv[2])
 deadline = time.monotonic() + 240
 for count in itertools.count(1):
+    finished = "run-002: Finished" in train.line.text()
     session.go(count % 3)
     outline = Ellipse(100, 100, count, 10 * len(session.author), 0)
     session.sheet.edit(Label(session.sheet.frame.size, outline), "ellipse")
     session.save()
-    print(session.sheet.frame.id, count, flush=True)
+    print("saved", session.sheet.frame.id, count, flush=True)
     QApplication.processEvents()
-    if "run-002: Finished" in train.line.text():
+    if finished:
         break
     assert time.monotonic() < deadline, train.line.text()
     time.sleep(0.2)
@@ -60,21 +61,27 @@ def test_two_windows_save_while_a_trainer_registers_its_model(project, tiny_reci
             windows[name] = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
             ending.enter_context(windows[name])
             ending.callback(windows[name].kill)
-        said = {name: [window.stdout.readline()] for name, window in windows.items()}
+        ours = {  # napari prints its warnings there too
+            name: (line for line in window.stdout if line.startswith(("saved", "error")))
+            for name, window in windows.items()
+        }
+        said = {name: [next(lines)] for name, lines in ours.items()}
         with other.held():
             assert_one_message(run("train", project.folder, "--resume", "last"), "training already")
             trained = run("train", project.folder, "--recipe", tiny_recipe)
         assert trained.returncode == 0, trained.stderr
         assert "run-001 is training too" in trained.stderr
+        assert "run-002 is now in use. To go back to starter: ultraseminet use" in trained.stderr
         for name, window in windows.items():
-            said[name] += window.stdout
+            said[name] += ours[name]
             assert window.wait() == 0
 
     stored = [(f.id, made) for f in list_frames(project) for made in history(project, f.id)]
     (registered,) = project.db.execute("SELECT created FROM models").fetchone()
     for name, lines in said.items():
         theirs = [(at, made) for at, made in stored if made.author == name]
-        assert sorted(f"{at} {made.label.ellipse.a}\n" for at, made in theirs) == sorted(lines)
+        saves = (f"saved {at} {made.label.ellipse.a}\n" for at, made in theirs)
+        assert sorted(saves) == sorted(lines)
         assert {made.created < registered for _, made in theirs} == {True, False}
     assert [model.name for model in list_models(project)] == ["run-002"]
     assert project.db.execute("PRAGMA integrity_check").fetchone()[0] == "ok"
