@@ -41,7 +41,15 @@ class Segmenter(nn.Module):
 
 
 def decoder_and_head(channels: list[int], settings: NetworkSettings) -> tuple[nn.Module, nn.Module]:
-    return UNetDecoder(channels, settings), nn.Conv2d(settings.decoder_channels[-1], 1, 1)
+    """Where no feature responds, as in the black around a sector, the logit is the head's bias.
+
+    Training moves that slowly, so from zero it leaves a short run unsure of the frame's corners.
+    """
+    decoder, head = UNetDecoder(channels, settings), nn.Conv2d(settings.decoder_channels[-1], 1, 1)
+    assert head.bias is not None
+    head.bias.data += settings.head_bias
+    head.weight.data *= settings.head_gain
+    return decoder, head
 
 
 def decode(pyramid: list[Tensor], decoder: nn.Module, head: nn.Module, size: torch.Size) -> Output:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, FiniteFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from napari_ultraseminet.settings_file import Settings
 
@@ -26,3 +26,5 @@ class NetworkSettings(Settings):
         description="One decoder block for each; every block doubles the resolution.",
     )
     convolutions: PositiveInt = Field(2, description="In each decoder block.")
+    head_bias: FiniteFloat = Field(0, description="Added to the last layer's first bias.")
+    head_gain: PositiveFloat = Field(1, description="Multiplies the last layer's first weights.")

@@ -10,6 +10,8 @@ network:
   size: [160, 224]
   decoder_channels: [64, 48, 24]
   convolutions: 1
+  head_bias: -2
+  head_gain: 5
 optimiser:
   learning_rate: 0.001
   weight_decay: 0.01
@@ -41,7 +43,7 @@ lesion:
   labelled_batch: 6
   unlabelled_batch: 6
   unlabelled_from: 0.2
-  network: {encoder: convnext_atto, encoder_rate: 0.4, size: [160, 160]}
+  network: {encoder: convnext_atto, encoder_rate: 0.4, size: [160, 160], head_bias: 0, head_gain: 1}
   augment:
     elastic: 0.025
     shading: 0.2
