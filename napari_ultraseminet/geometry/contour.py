@@ -1,7 +1,7 @@
 """Regions and their edges."""
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from napari_ultraseminet.imaging.arrays import Floats, Mask
 
@@ -71,7 +71,9 @@ def edge_band(mask: Mask, half_width: int = 1) -> Mask:
 def regions(mask: Mask, at_least: float = 0.0) -> list[Mask]:
     """Connected regions, largest first, down to `at_least` times the largest's area."""
     box = window(mask)
-    numbers, count = ndimage.label(mask[box], np.ones((3, 3)))
+    if _is_plainly_solid(mask[box]):
+        return [mask]
+    numbers, count = scipy.ndimage.label(mask[box], np.ones((3, 3)))
     if count <= 1:
         return [mask] * count
     areas = np.bincount(numbers.ravel())[1:]
@@ -85,7 +87,16 @@ def regions(mask: Mask, at_least: float = 0.0) -> list[Mask]:
 
 def without_holes(mask: Mask) -> Mask:
     box = window(mask)
-    numbers, _ = ndimage.label(np.pad(~mask[box], 1, constant_values=True))
+    if _is_plainly_solid(mask[box]):
+        return mask.copy()
+    numbers, _ = scipy.ndimage.label(np.pad(~mask[box], 1, constant_values=True))
     filled = np.zeros_like(mask)
     filled[box] = numbers[1:-1, 1:-1] != numbers[0, 0]
     return filled
+
+
+def _is_plainly_solid(mask: Mask) -> bool:
+    """One run in each row, touching the next, proves one region with no hole. Most masks are so."""
+    rows = np.count_nonzero(mask.any(axis=1))
+    runs = np.count_nonzero(mask[:, 1:] > mask[:, :-1]) + np.count_nonzero(mask[:, 0])
+    return bool(runs == rows == np.count_nonzero((mask[1:] & mask[:-1]).any(axis=1)) + 1)

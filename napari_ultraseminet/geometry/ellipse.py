@@ -64,28 +64,29 @@ class Ellipse:
         dy = np.arange(size[0])[:, None] - self.y
         room = (xy * dy) ** 2 - xx * (yy * dy**2 - 1)
         middle, half = self.x - xy * dy / xx, np.sqrt(np.maximum(room, 0)) / xx
-        columns = np.arange(size[1])
-        return (columns >= middle - half) & (columns <= middle + half) & (room >= 0)
+        first = np.where(room >= 0, np.ceil(middle - half), np.inf)
+        ends = np.array([first, np.floor(middle + half)]).clip(-1, size[1]).astype(np.int32)
+        columns = np.arange(size[1], dtype=np.int32)
+        return (columns >= ends[0]) & (columns <= ends[1])
 
 
 def fit_ellipse(points: Floats) -> Ellipse | None:
-    """The direct least-squares fit to (N, 2) points, or None if they describe no ellipse.
+    """The direct least-squares fit (Halir and Flusser) to (N, 2) points, or None if none fits.
 
     Stretching the points stretches this fit with them, so fitting in pixels and scaling the
     result is the same as fitting in millimetres.
     """
-    from skimage.measure import EllipseModel
-
     if len(points) < 6 or np.linalg.matrix_rank(points - points.mean(axis=0)) < 2:
         return None
-    with np.errstate(all="ignore"):
-        model = EllipseModel.from_estimate(points.astype(float))
-    if not model:
-        return None
-    try:
-        return Ellipse(*map(float, (*model.center, *model.axis_lengths, model.theta)))
-    except ValueError:
-        return None
+    origin, unit, (x, y) = _centred(points)
+    terms = np.stack([x * x, x * y, y * y, x, y, np.ones_like(x)])
+    scatter = terms @ terms.T
+    linear = -np.linalg.lstsq(scatter[3:, 3:], scatter[3:, :3])[0]
+    reduced = scatter[:3, :3] + scatter[:3, 3:] @ linear
+    # Of the three conics at which the error is stationary, only one is an ellipse.
+    conics = np.linalg.eig(reduced[::-1] * [[0.5], [-1], [0.5]]).eigenvectors.real
+    best = conics[:, np.argmax(4 * conics[0] * conics[2] - conics[1] ** 2)]
+    return _of_conic(np.append(best, linear @ best) * np.sign(best[0]), origin, unit)
 
 
 def ellipse_through(points: Floats, weights: Floats | None = None) -> Ellipse | None:
@@ -93,19 +94,34 @@ def ellipse_through(points: Floats, weights: Floats | None = None) -> Ellipse | 
     if len(points) < 3 or np.linalg.matrix_rank(points - points[0], tol=1e-6) < 2:
         return None
     weights = np.ones(len(points)) if weights is None else weights
-    origin, unit = points.mean(axis=0), points.std(axis=0).max()
-    x, y = ((points - origin) / unit).T
+    origin, unit, (x, y) = _centred(points)
     # x² + y² + u (x² - y²) + 2 v x y + d x + e y + f = 0, which is a circle when u = v = 0.
     terms = np.stack([x * x - y * y, 2 * x * y, x, y, np.ones_like(x)], axis=1)
     normal, known = (terms.T * weights) @ terms, -(terms.T * weights) @ (x * x + y * y)
     for roundness in np.logspace(-6, 8, 8):  # more of it, until the curve closes
         u, v, d, e, f = np.linalg.lstsq(normal + np.diag([roundness] * 2 + [0] * 3), known)[0]
-        if math.hypot(u, v) < 0.9:
-            form = np.array([[1 + u, v], [v, 1 - u]])
-            centre = np.linalg.solve(form, (-d / 2, -e / 2))
-            (flat, steep), directions = np.linalg.eigh(form)
-            if (level := centre @ form @ centre - f) > 0:
-                a, b = unit * math.sqrt(level / flat), unit * math.sqrt(level / steep)
-                angle = math.atan2(directions[1, 0], directions[0, 0]) % math.pi
-                return Ellipse(*map(float, (*(origin + unit * centre), a, b, angle)))
+        conic = np.array([1 + u, 2 * v, 1 - u, d, e, f])
+        if math.hypot(u, v) < 0.9 and (ellipse := _of_conic(conic, origin, unit)):
+            return ellipse
     return None
+
+
+def _centred(points: Floats) -> tuple[Floats, float, Floats]:
+    """An origin and a unit in which the points' powers stay near 1, and their x and y there."""
+    origin, unit = points.mean(axis=0), float(points.std(axis=0).max())
+    return origin, unit, ((points - origin) / unit).T
+
+
+def _of_conic(conic: Floats, origin: Floats, unit: float) -> Ellipse | None:
+    """From the factors of x² (which is positive), xy, y², x, y and 1 in `_centred` coordinates."""
+    xx, xy, yy, d, e, f = conic
+    form = np.array([[xx, xy / 2], [xy / 2, yy]])
+    (flat, steep), directions = np.linalg.eigh(form)
+    if flat <= 1e-12 * steep:
+        return None
+    centre = np.linalg.solve(form, (-d / 2, -e / 2))
+    if (level := centre @ form @ centre - f) <= 0:
+        return None
+    a, b = unit * math.sqrt(level / flat), unit * math.sqrt(level / steep)
+    angle = math.atan2(directions[1, 0], directions[0, 0]) % math.pi
+    return Ellipse(*map(float, (*(origin + unit * centre), a, b, angle)))

@@ -1,6 +1,10 @@
 """Moving between a frame's own grid and a network's. Training and prediction share this."""
 
+from functools import lru_cache
+from typing import Any
+
 import numpy as np
+import scipy
 from PIL import Image
 
 from napari_ultraseminet.imaging.arrays import Floats, Mask, Pixels, Size
@@ -18,5 +22,13 @@ def coverage_on_grid(mask: Mask, size: Size) -> Pixels:
 
 
 def map_on_grid(values: Floats, size: Size) -> Floats:
-    image = Image.fromarray(np.ascontiguousarray(values, np.float32))
-    return np.asarray(image.resize(size[::-1], Image.Resampling.BILINEAR))
+    """Pillow's filter again, as two sparse products: they are faster, and copy nothing."""
+    down, across = map(_filter, values.shape, size)
+    return down @ (across @ values.T.astype(np.float32)).T
+
+
+@lru_cache(16)
+def _filter(given: int, wanted: int) -> Any:
+    each_alone = Image.fromarray(np.eye(given, dtype=np.float32))
+    weights = each_alone.resize((given, wanted), Image.Resampling.BILINEAR)
+    return scipy.sparse.csr_array(np.asarray(weights))

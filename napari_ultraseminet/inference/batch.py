@@ -1,9 +1,11 @@
 """Predicting whole folders: a mask for each frame, and one table of measurements."""
 
+import unicodedata
 from collections.abc import Callable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NoReturn
 
+from napari_ultraseminet.disk import is_clutter
 from napari_ultraseminet.errors import UserError
 from napari_ultraseminet.geometry.age import AgeFormula
 from napari_ultraseminet.imaging import names
@@ -102,7 +104,8 @@ def _check_names(entries: list[Entry]) -> None:
 
     owners: dict[str, Entry] = {}
     for entry in entries:
-        if (first := owners.setdefault(names.mask_name(entry.name).casefold(), entry)) is not entry:
+        name = unicodedata.normalize("NFC", names.mask_name(entry.name)).casefold()  # as macOS does
+        if (first := owners.setdefault(name, entry)) is not entry:
             refuse(first, entry)
     for name, entry in owners.items():
         if in_clip := names.clip_frame(PurePosixPath(name)):
@@ -121,7 +124,7 @@ def _is_clip(entry: Entry) -> bool:
 def _check_destination(out: Path, overwrite: bool) -> None:
     masks = out / "masks"
     for path in masks.rglob("*.*"):
-        if path.is_file() and not path.name.startswith(".") and not is_prediction(path):
+        if path.is_file() and not is_clutter(path) and not is_prediction(path):
             raise UserError(f"{path} is not a prediction. Choose another folder for the results.")
     if not overwrite and ((out / MEASUREMENTS).exists() or any(masks.rglob("*.png"))):
         raise UserError(f"{out} holds results already. Choose another folder, or add --overwrite.")

@@ -65,7 +65,7 @@ class ModelFile:
         return hashlib.sha256(self.weights).hexdigest()[:16]
 
     def write(self, path: Path) -> None:
-        with atomic_write(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+        with atomic_write(path, lasting=True) as stream, zipfile.ZipFile(stream, "w") as archive:
             archive.writestr("card.json", self.card.model_dump_json(indent=1))
             archive.writestr("weights.safetensors", self.weights)
             archive.writestr("graph.onnx", self.graph)

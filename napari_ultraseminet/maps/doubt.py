@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from napari_ultraseminet.geometry.contour import (
     contour_points,
@@ -61,10 +61,10 @@ def doubtful_stretch(probability: Floats, mask: Mask) -> Mask:
         return line
     reach = max(round(0.3 * math.sqrt(np.count_nonzero(mask) / math.pi)), 3)
     box = window(halo, margin=reach)
-    unsure = ndimage.uniform_filter(gate.entropy(probability[box]), reach)
-    length = ndimage.uniform_filter(line[box].astype(np.float32), reach)
+    unsure = scipy.ndimage.uniform_filter(gate.entropy(probability[box]), reach)
+    length = scipy.ndimage.uniform_filter(line[box].astype(np.float32), reach)
     width = unsure / np.maximum(length, 1e-6)
-    nearest = ndimage.distance_transform_edt(
+    nearest = scipy.ndimage.distance_transform_edt(
         ~line[box], return_distances=False, return_indices=True
     )
     halo[box] &= width[tuple(nearest)] >= np.quantile(width[line[box]], 1 - _DOUBTFUL_SHARE)

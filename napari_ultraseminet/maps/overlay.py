@@ -52,6 +52,8 @@ LEGENDS: dict[MapKind, dict[str, Colour]] = {
     },
 }
 RAMPS = (MapKind.PROBABILITY, MapKind.ENTROPY)
+_STRIP_PIXELS = 30_000
+"""So few that a formula's intermediate arrays stay in the processor's cache."""
 
 
 @dataclass(frozen=True)
@@ -67,15 +69,16 @@ class FrameMaps:
 
     @classmethod
     def of(cls, seen: gate.Belief, size: Size, target: Target) -> "FrameMaps":
-        native = gate.Belief(*(map_on_grid(values, size) for values in seen))
+        probability, mean = (map_on_grid(values, size) for values in seen)
+        entropy, kl = np.empty_like(mean), np.empty_like(mean)
+        step = _STRIP_PIXELS // size[1] + 1
+        for top in range(0, size[0], step):
+            rows = np.s_[top : top + step]
+            entropy[rows] = gate.entropy(probability[rows])
+            kl[rows] = gate.instability(gate.Belief(probability[rows], mean[rows]))
         verdict = judge(seen, size, target)
-        return cls(
-            *native,
-            gate.entropy(native.probability),
-            gate.instability(native),
-            verdict,
-            edge_band(verdict.label.mask, line_half_width(size)),
-        )
+        contour = edge_band(verdict.label.mask, line_half_width(size))
+        return cls(probability, mean, entropy, kl, verdict, contour)
 
     def pseudo_labels(self, limits: Thresholds) -> NDArray[np.uint8]:
         passed = gate.gate(self.probability, self.kl, limits.min_confidence, limits.max_kl)

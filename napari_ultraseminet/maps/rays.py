@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from napari_ultraseminet.geometry.contour import pixel_points, window
 from napari_ultraseminet.geometry.polygons import polygon_mask
@@ -45,7 +45,7 @@ class Rays:
 
     def sample(self, image: np.ndarray, radii: Floats, mode: str = "nearest") -> Floats:
         places = np.moveaxis(self.points(radii), -1, 0)[::-1]
-        return ndimage.map_coordinates(image, places, np.float32, order=1, mode=mode)
+        return scipy.ndimage.map_coordinates(image, places, np.float32, order=1, mode=mode)
 
     def radii_of(self, region: Mask) -> Floats:
         """Where each ray last leaves the region."""
@@ -73,7 +73,7 @@ def trace(
     clicked, angles = np.hypot(dx, dy), np.arctan2(dy, dx)
     pulls = clicked - np.interp(angles, _ANGLES, before, period=2 * np.pi)
     disproved = _FORGETTING * (_kernel(_ANGLES, angles) * np.abs(pulls)).max(axis=1)
-    smooth = ndimage.gaussian_filter1d(before, 8, mode="wrap")
+    smooth = scipy.ndimage.gaussian_filter1d(before, 8, mode="wrap")
     before = before + np.minimum(disproved / np.median(before), 1) * (smooth - before)
     pulls = clicked - np.interp(angles, _ANGLES, before, period=2 * np.pi)
 
@@ -94,7 +94,9 @@ def trace(
             sum(rays.sample(image, radii + side * over * step) for step in (0.4, 1))
             for side in (-1, 1)
         )
-        return ndimage.gaussian_filter1d(np.asarray(inner - outer) / 2, 1.5, axis=0, mode="wrap")
+        return scipy.ndimage.gaussian_filter1d(
+            np.asarray(inner - outer) / 2, 1.5, axis=0, mode="wrap"
+        )
 
     over = max(0.012 * max(grey.shape), 1.5)
     cost = _OFFSETS**2 - _MODEL_WEIGHT * fall(probability, candidates, over)

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import torch
 
-from napari_ultraseminet.errors import UserError
+from napari_ultraseminet.disk import remove
+from napari_ultraseminet.errors import UserError, explained
 from napari_ultraseminet.inference.model_file import ModelFile
 from napari_ultraseminet.project.models import model_path, register_model
 from napari_ultraseminet.project.runs import Event, Run
@@ -69,29 +70,31 @@ def train(
             if not Sitting(trainer, run, report, started).work():
                 report("stopped", step=trainer.step)
                 return None
-            val_dice = trainer.settle()
+            trainer.settle()
             if team.leads():
-                _finish(trainer, run, report, val_dice, out or plan.out)
+                _finish(trainer, run, report, out or plan.out)
             return team.agreed(model_path(project, run.name))
         except torch.OutOfMemoryError as error:
             message = "The GPU ran out of memory. Use a smaller network or batch, or the CPU."
             report("failed", message=message)
             raise UserError(message) from error
         except Exception as error:
-            report("failed", message=str(error) if isinstance(error, UserError) else repr(error))
+            message = explained(error) if isinstance(error, UserError | OSError) else repr(error)
+            if not run.has_finished:  # if only the copy to `out` failed, the model is there
+                report("failed", message=message)
             raise
 
 
-def _finish(
-    trainer: Trainer, run: Run, report: Callable[..., None], dice: float | None, out: Path | None
-) -> None:
+def _finish(trainer: Trainer, run: Run, report: Callable[..., None], out: Path | None) -> None:
     project = trainer.data.project
     save_embeddings(trainer, run.embeddings_file("end"))
-    model = package(trainer, dice)
+    model = package(trainer)
+    dice = model.card.training["val_dice"]
     model.write(model_path(project, run.name))
     register_model(project, run.name, dice)
     report("finished", step=trainer.step, val_dice=dice, temperature=model.card.temperature)
-    run.checkpoint_file.unlink()
-    run.ancestor_file.unlink(missing_ok=True)
     if out:
         model.write(out)
+    with suppress(OSError):  # they only take up room
+        remove(run.checkpoint_file)
+        remove(run.ancestor_file)

@@ -1,16 +1,14 @@
 """Turning a finished run into a model file."""
 
 from dataclasses import replace
+from statistics import fmean
 
+from napari_ultraseminet.geometry.metrics import dice
 from napari_ultraseminet.geometry.targets import FETAL_HEAD
+from napari_ultraseminet.imaging.parallel import map_files
 from napari_ultraseminet.inference.model_file import ModelCard, ModelFile
 from napari_ultraseminet.inference.predictor import Predictor
-from napari_ultraseminet.maps.interval import (
-    FEWEST_SUBJECTS,
-    Interval,
-    calibrate_interval,
-    nonconformity,
-)
+from napari_ultraseminet.maps.interval import calibrate_interval, nonconformity
 from napari_ultraseminet.networks.export import export
 from napari_ultraseminet.project.annotations import annotation_by_id
 from napari_ultraseminet.training.ancestry import fingerprints
@@ -19,7 +17,7 @@ from napari_ultraseminet.training.devices import describe
 from napari_ultraseminet.training.trainer import Trainer
 
 
-def package(trainer: Trainer, val_dice: float | None) -> ModelFile:
+def package(trainer: Trainer) -> ModelFile:
     recipe, plan, project = trainer.recipe, trainer.data.plan, trainer.data.project
     exported = export(trainer.method.teacher.network, recipe.network.size, trainer.edge_factor)
     learned = [trainer.data.frames[at] for at in (*plan.labelled, *plan.unlabelled)]
@@ -44,26 +42,31 @@ def package(trainer: Trainer, val_dice: float | None) -> ModelFile:
             "unlabelled_frames": len(plan.unlabelled),
             "validation_frames": len(plan.validation),
             "edge_factor": trainer.edge_factor,
-            "val_dice": val_dice,
+            "val_dice": None,
         },
         seen=fingerprints(project, learned, held_out, trainer.ancestor),
     )
     model = ModelFile(card, exported.weights, exported.graph)
-    interval = _hc_interval(model, trainer.data) if project.target is FETAL_HEAD else None
-    return replace(model, card=card.model_copy(update={"hc_interval": interval}))
+    return _validated(model, trainer.data) if plan.validation else model
 
 
-def _hc_interval(model: ModelFile, data: Data) -> Interval | None:
-    """One frame for each subject, since a subject's frames err together."""
-    frames = {data.frames[at].subject: data.frames[at] for at in data.plan.validation}
-    if len(frames) < FEWEST_SUBJECTS:
-        return None
-    predictor, scores = Predictor(model), []
-    for frame in frames.values():
-        verdict = predictor.predict(data.project.pixels.get(frame.pixels))
-        truth = annotation_by_id(data.project, data.plan.validation[frame.id]).label
-        ours, theirs = FETAL_HEAD.ellipse_of(verdict.label), FETAL_HEAD.ellipse_of(truth)
-        if ours and theirs:
-            lengths = [e.scaled(1, frame.scale.aspect).perimeter for e in (ours, theirs)]
-            scores.append(nonconformity(lengths[0], lengths[1], verdict.vagueness))
-    return calibrate_interval(scores)
+def _validated(model: ModelFile, data: Data) -> ModelFile:
+    """With its HC interval, and its Dice as `predict` earns it: a withheld outline scores 0."""
+    predictor, project = Predictor(model, threads=1), data.project
+    frames = [data.frames[at] for at in data.plan.validation]
+    verdicts = map_files(lambda frame: predictor.predict(project.pixels.get(frame.pixels)), frames)
+    overlaps, misses = [], {}
+    for frame, verdict in zip(frames, verdicts, strict=True):
+        truth = annotation_by_id(project, data.plan.validation[frame.id]).label
+        overlap = dice(verdict.label.mask, truth.mask)
+        overlaps.append(1.0 if overlap is None else overlap)
+        if project.target is FETAL_HEAD:
+            ours, theirs = FETAL_HEAD.ellipse_of(verdict.label), FETAL_HEAD.ellipse_of(truth)
+            if ours and theirs:  # one frame for each subject, since a subject's frames err together
+                hc, true_hc = (e.scaled(1, frame.scale.aspect).perimeter for e in (ours, theirs))
+                misses[frame.subject] = nonconformity(hc, true_hc, verdict.vagueness)
+    found = {
+        "training": model.card.training | {"val_dice": fmean(overlaps)},
+        "hc_interval": calibrate_interval(list(misses.values())),
+    }
+    return replace(model, card=model.card.model_copy(update=found))

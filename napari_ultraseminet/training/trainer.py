@@ -112,8 +112,8 @@ class Trainer:
         scores = {"val_dice": dice, "temperature": self.method.temperature}
         return scores | {name: value.item() for name, value in more.items()}
 
-    def settle(self) -> float | None:
-        """Go back to the best teacher, and calibrate it as it will be run. Returns its Dice."""
+    def settle(self) -> None:
+        """Go back to the best teacher, and calibrate it as it will be run."""
         if self.stopping.best_weights:
             self.method.teacher.load_state_dict(self.stopping.best_weights)
         self.method.teacher.precision = "float32"
@@ -124,8 +124,8 @@ class Trainer:
             refresh_statistics(self.method.teacher, (all_views(b, views) for b in batches))
         team.share(self.method.student)
         team.share(self.method.teacher)
-        edge = self.recipe.calibration.edge
-        return None if self.held_out is None else self._assess(refit=True, edge=edge)
+        if self.held_out is not None:
+            self._assess(refit=True, edge=self.recipe.calibration.edge)
 
     def save(self, checkpoint: Path) -> None:
         state = {

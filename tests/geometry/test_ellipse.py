@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import ellipe
+from skimage.measure import EllipseModel
 
 from napari_ultraseminet.geometry.contour import contour_points
 from napari_ultraseminet.geometry.ellipse import Ellipse, fit_ellipse
@@ -55,8 +56,16 @@ def test_a_mask_gives_its_ellipse_back(e):
     assert np.abs(fitted.distances(e.points())).max() < 0.3
 
 
+@given(ellipses, st.integers(0, 99), st.integers(150, 360))
+def test_the_fit_to_a_noisy_arc_is_scikit_images(e, seed, arc):
+    points = e.points()[:arc] + np.random.default_rng(seed).normal(0, 2, (arc, 2))
+    theirs = EllipseModel.from_estimate(points)
+    curve = Ellipse(*theirs.center, *theirs.axis_lengths, theirs.theta).points()
+    assert np.abs(fit_ellipse(points).distances(curve)).max() < 1e-6
+
+
 @pytest.mark.parametrize("degrees", [0, 45, 90, 135])
-@pytest.mark.parametrize("a", range(50, 80, 3))
+@pytest.mark.parametrize("a", [49, *range(50, 80, 3), 61, 73])
 def test_exactly_symmetric_masks_fit_too(a, degrees):
     e = Ellipse(100, 100, a, 40, math.radians(degrees))
     assert np.abs(fit_ellipse(contour_points(e.mask(SIZE))).distances(e.points())).max() < 0.3

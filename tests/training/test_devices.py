@@ -23,9 +23,8 @@ from napari_ultraseminet.training import team, trainer
 def settle(self, settle=trainer.Trainer.settle):
     own = {"weights": [x.clone() for x in self.method.parameters()]}
     own["batch"] = self.data.labelled(0).frames
-    dice = settle(self)
+    settle(self)
     torch.save(own | {"state": self.method.state_dict()}, f"{team.rank()}.pt")
-    return dice
 
 trainer.Trainer.settle = settle
 main()

@@ -8,6 +8,7 @@ from support import SIZE, head, noise, save, write_scans
 
 from napari_ultraseminet.errors import UserError
 from napari_ultraseminet.geometry.label import Label
+from napari_ultraseminet.geometry.metrics import dice
 from napari_ultraseminet.imaging.resample import grey_on_grid
 from napari_ultraseminet.inference.model_file import ModelFile
 from napari_ultraseminet.inference.predictor import Predictor
@@ -19,6 +20,7 @@ from napari_ultraseminet.project.frames import list_frames
 from napari_ultraseminet.project.importer import import_frames
 from napari_ultraseminet.project.models import list_models
 from napari_ultraseminet.project.store import Project
+from napari_ultraseminet.training.assessment import assess
 from napari_ultraseminet.training.loop import train
 from napari_ultraseminet.training.plan import Plan, plan_run
 from napari_ultraseminet.training.recipe import Recipe
@@ -26,9 +28,14 @@ from napari_ultraseminet.training.recipe import Recipe
 
 def test_it_learns_and_the_model_file_is_the_teacher(project, recipe):
     settings = recipe(steps=120, unlabelled_from=0.7, validation={"every": 40})
-    path = train(project, plan_run(project, settings))
+    run = plan_run(project, settings)
+    path = train(project, run)
     predictor = Predictor(path)
-    assert list_models(project)[0].val_dice == predictor.card.training["val_dice"] > 0.9
+    assert [e["val_dice"] for e in run.events()[0] if e["event"] == "validation"][-1] > 0.9
+    cases = assess(project, predictor, Plan.of(run).validation)
+    earned = np.mean([dice(case.predicted.mask, case.truth.mask) for case in cases])
+    assert list_models(project)[0].val_dice == predictor.card.training["val_dice"]
+    assert predictor.card.training["val_dice"] == pytest.approx(earned)
     assert predictor.card.calibrated
     assert predictor.card.temperature != 1
 
@@ -113,7 +120,19 @@ def test_a_plateau_ends_the_run(tmp_path, recipe):
         card = ModelFile.read(train(project, run)).card
     scores = [event["val_dice"] for event in run.events()[0] if event["event"] == "validation"]
     assert card.training["steps"] == 2 * len(scores) < 500
-    assert card.training["val_dice"] == pytest.approx(scores[-3]) == max(scores)
+    assert scores[-3] == max(scores)
+
+
+def test_a_run_settles_on_its_best_teacher(trainer_for, recipe):
+    trainer = trainer_for(recipe(teacher={"refresh_statistics": False}))
+    head = trainer.method.teacher.network.head
+    best = head.weight.clone()
+    trainer.stopping.observe(0.9, trainer.method.teacher)
+    trainer.advance(0.5)
+    trainer.stopping.observe(0.8, trainer.method.teacher)
+    assert not head.weight.equal(best)
+    trainer.settle()
+    assert head.weight.equal(best)
 
 
 def test_the_reserve_and_copies_of_it_are_never_seen(project, scans, recipe):
