@@ -56,7 +56,7 @@ def write_mask(path: Path, mask: Mask, predicted: bool = False) -> None:
         text.add_text(_PREDICTED, _checksum(mask))
     with atomic_write(path) as stream:
         image = Image.fromarray(mask.astype(np.uint8) * np.uint8(255))
-        image.save(stream, "PNG", compress_level=1, pnginfo=text)
+        image.save(stream, "PNG", compress_level=1, compress_type=zlib.Z_RLE, pnginfo=text)
 
 
 def is_prediction(path: Path) -> bool:

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import ndimage
 from skimage.measure import points_in_poly
 
+from napari_ultraseminet.geometry.contour import regions, without_holes
 from napari_ultraseminet.geometry.ellipse import Ellipse, ellipse_through
 from napari_ultraseminet.geometry.gestures import handles
 from napari_ultraseminet.geometry.growth import centile, hc_for_age
@@ -62,3 +64,10 @@ def test_the_published_centiles(weeks, mm):
 
 def test_there_is_no_centile_outside_14_to_40_weeks():
     assert (centile(90, 97), centile(340, 281)) == (None, None)
+
+
+@given(st.integers(0, 10**6), st.integers(1, 5), st.integers(1, 5), st.floats(0.2, 0.95))
+def test_regions_and_holes_are_scipys(seed, height, width, share):
+    mask = np.random.default_rng(seed).random((height, width)) < share
+    assert len(regions(mask)) == ndimage.label(mask, np.ones((3, 3)))[1]
+    assert np.array_equal(without_holes(mask), ndimage.binary_fill_holes(mask))
