@@ -41,12 +41,12 @@ def open_(
 def read_pack(path: Path, deliver: Callable[[Any], str] | None = None) -> None:
     from napari_ultraseminet.project.packs import Pack
 
-    Pack.read(path)  # a bad file is named before anything slow is loaded
+    pack = Pack.read(path)  # a bad file is named before anything slow is loaded
     require_display()
 
     from napari_ultraseminet.widgets.reading.window import run_reading
 
-    run_reading(path, deliver)
+    run_reading(pack, deliver)
 
 
 def require_display() -> None:

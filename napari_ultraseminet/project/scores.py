@@ -1,6 +1,7 @@
 """Each model's verdict on each picture, kept so that sorting by it runs no network twice."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from napari_ultraseminet.maps.verdict import Quality, Verdict
@@ -33,6 +34,16 @@ def score_of(project: Project, model_id: str | None, frame: Frame) -> Score | No
         (model_id, frame.pixels),
     ).fetchone()
     return Score(*row) if row else None
+
+
+def unscored(project: Project, model_id: str, frame_ids: Sequence[int]) -> list[int]:
+    rows = project.db.execute(
+        "SELECT frames.id FROM json_each(?) JOIN frames ON frames.id = value WHERE NOT EXISTS "
+        "(SELECT 1 FROM scores WHERE model = ? AND scores.pixels = frames.pixels) "
+        f"AND NOT {SEALED}",
+        (json.dumps(frame_ids), model_id),
+    )
+    return [frame_id for (frame_id,) in rows]
 
 
 def clip_scores(project: Project, model_id: str | None, file: str) -> dict[int, Score | None]:

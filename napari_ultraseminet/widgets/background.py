@@ -9,10 +9,12 @@ from typing import Any
 from qtpy.QtCore import QObject, Qt, Signal
 
 from napari_ultraseminet.errors import UserError
-from napari_ultraseminet.imaging.parallel import Progress
+from napari_ultraseminet.imaging.parallel import Progress, no_progress
 
 SHOWN_ERRORS = (UserError, OSError, sqlite3.OperationalError)
 """Those that a user can do something about."""
+
+Job = Callable[[Progress], Any]
 
 
 class Background(QObject):
@@ -54,10 +56,36 @@ class Background(QObject):
 
         return report
 
-    def close(self) -> None:
+    def close(self, wait: bool = False) -> None:
+        """A job under way goes on unheard, until it next reports its progress."""
         self.closed = True
-        self._pool.shutdown(cancel_futures=True)
+        self._pool.shutdown(wait, cancel_futures=True)
 
     def _deliver(self, action: Callable[[], None]) -> None:
         if not self.closed:
             action()
+
+
+class Latest:
+    """Jobs of which only the newest matters: each calls off the one before."""
+
+    def __init__(self, background: Background, show_progress: Progress = no_progress) -> None:
+        self._background, self._show_progress = background, show_progress
+        self._turn, self._job = 0, Future[Any]()
+        self.busy = False
+
+    def run(self, job: Job, then: Callable[[Future], None]) -> None:
+        def finish(done: Future) -> None:
+            if self._turn == turn:
+                self.busy = False
+                then(done)
+
+        self.cancel()
+        if not self._background.closed:
+            turn, self.busy = self._turn, True
+            progress = self._background.progress(self._show_progress, lambda: self._turn == turn)
+            self._job = self._background.submit(lambda: job(progress), finish)
+
+    def cancel(self) -> None:
+        self._turn, self.busy = self._turn + 1, False
+        self._job.cancel()

@@ -69,7 +69,7 @@ class CompareDialog(JobDialog):
             )
             return page, remarks
 
-        self.run(compare, lambda result: self._written(*result))
+        self.line.start(compare, lambda result: self._written(*result))
 
     def _add_reader(self) -> None:
         number = len(self.readers) + 1

@@ -12,6 +12,7 @@ from napari_ultraseminet.project.seals import open_studies
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.widgets.controls import button, column, row, text_label
 from napari_ultraseminet.widgets.dialog import Dialog
+from napari_ultraseminet.widgets.jobs import on_project
 from napari_ultraseminet.widgets.session import Session
 
 _FORMATS = {
@@ -54,24 +55,23 @@ class ExportDialog(Dialog):
     def _export(self) -> None:
         session = self.session
         assert session.project
-        folder, person = session.project.folder, session.author
-        form, out = self.format.value, Path(self.out.value)
+        person, form, out = session.author, self.format.value, Path(self.out.value)
         split = None if self.split.value == "all" else self.split.value
         originals = self.originals.value if self.originals.enabled else None
         override = self.override.value.strip() or None
 
-        def export(progress: Progress) -> str:
-            with Project(folder) as project:
-                return export_labels(
-                    project,
-                    form,
-                    out,
-                    person,
-                    split=split,
-                    originals=originals,
-                    override=override,
-                    progress=progress,
-                )
+        def export(project: Project, progress: Progress) -> str:
+            return export_labels(
+                project,
+                form,
+                out,
+                person,
+                split=split,
+                originals=originals,
+                override=override,
+                progress=progress,
+            )
 
-        session.work(export, lambda summary: session.told.emit(summary, False))
+        job = on_project(session.project, export)
+        session.jobs.run(job, lambda summary: session.told.emit(summary, False))
         self.accept()

@@ -16,9 +16,10 @@ from napari_ultraseminet.project.importer import import_frames, target_for
 from napari_ultraseminet.project.splits import DEFAULT_SHARES
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.project.survey import preview, survey
-from napari_ultraseminet.widgets.background import SHOWN_ERRORS
+from napari_ultraseminet.widgets.background import SHOWN_ERRORS, Latest
 from napari_ultraseminet.widgets.controls import button, column, row, text_label
 from napari_ultraseminet.widgets.dialog import Dialog
+from napari_ultraseminet.widgets.opening import import_into
 from napari_ultraseminet.widgets.picture_view import PictureView
 from napari_ultraseminet.widgets.session import Session
 from napari_ultraseminet.widgets.survey_table import SurveyTable
@@ -85,7 +86,7 @@ class ImportDialog(Dialog):
         self._pause = QTimer(self)  # so that a path isn't scanned at every letter typed
         self._pause.setSingleShot(True)
         self._pause.timeout.connect(self._survey)
-        self._asked: object = None
+        self._surveying = Latest(self.background, self._show_progress)
         self.form.changed.connect(self._on_change)
         self.target.changed.connect(self._on_change)
         self._on_change()
@@ -104,7 +105,7 @@ class ImportDialog(Dialog):
         return chosen if self._is_new() else target_for(self.project.value, None)
 
     def _on_change(self) -> None:
-        self._asked = None
+        self._surveying.cancel()
         self.ok.setEnabled(False)
         self.target.visible = self.reserve.visible = self._is_new()
         self._pause.start(300)
@@ -113,18 +114,16 @@ class ImportDialog(Dialog):
         self.files.fill([])
         if not self._sources():
             return
-        self._asked = asked = object()
-        progress = self.background.progress(self._show_progress, lambda: self._asked is asked)
         try:
-            job = partial(survey, self._sources(), self._tables(), self._target(), progress)
+            job = partial(survey, self._sources(), self._tables(), self._target())
         except SHOWN_ERRORS as error:
             self.status.setText(str(error))
             return
         self.status.setText("Looking…")
-        self.background.submit(job, lambda done: self._show(done) if self._asked is asked else None)
+        self._surveying.run(job, self._show)
 
     def _show_progress(self, done: int, total: int) -> None:
-        if not self.files.files:
+        if not self.files.entries:
             self.status.setText(f"Looking: {done} of {total} files")
 
     def _show(self, done: Future) -> None:
@@ -143,8 +142,8 @@ class ImportDialog(Dialog):
 
     def _preview(self, index: QModelIndex) -> None:
         if index.isValid():
-            job = partial(preview, self.files.files[index.row()].entry, self._target())
-            self.show_later(self.picture, job)
+            entry, target = self.files.entries[index.row()].entry, self._target()
+            self.show_later(self.picture, lambda _: preview(entry, target))
 
     def _assign(self) -> None:
         rows = [index.row() for index in self.view.selectionModel().selectedRows()]
@@ -162,5 +161,5 @@ class ImportDialog(Dialog):
             shares={"test": self.reserve.value / 100} if self._is_new() else None,
             subjects=dict(self.files.subjects),
         )
-        self.session.import_into(folder, lambda progress: job(progress=progress))
+        import_into(self.session, folder, lambda progress: job(progress=progress))
         self.accept()

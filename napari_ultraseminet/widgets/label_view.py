@@ -1,7 +1,5 @@
 """The frame's label: drawing it, measuring it, saving it."""
 
-import numpy as np
-from PIL import Image
 from qtpy.QtCore import Qt, QTimer
 from qtpy.QtWidgets import QLabel, QLineEdit, QWidget
 
@@ -86,9 +84,8 @@ class LabelView(QWidget):
         board, sheet, shown = self.drawing.board, self.session.sheet, self.model.in_view
         if board:
             board.evidence = board.proposal = None
-        if board and sheet and shown and self.session.pixels is not None:
-            grey = np.asarray(Image.fromarray(self.session.pixels).convert("L"))
-            board.evidence = Evidence(grey, shown.maps.mean, sheet.project.target)
+        if board and sheet and shown:
+            board.evidence = Evidence(shown.grey, shown.maps.mean, sheet.project.target)
             board.proposal = None if shown.maps.verdict.label.empty else shown.maps.verdict.label
         self._show_state()
 

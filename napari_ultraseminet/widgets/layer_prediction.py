@@ -12,12 +12,13 @@ from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QWidget
 
 from napari_ultraseminet.geometry.targets import target_named
+from napari_ultraseminet.imaging.parallel import Progress
 from napari_ultraseminet.imaging.picture import require_sane_size, to_pixels
 from napari_ultraseminet.imaging.spacing import LARGEST_MM, Spacing
 from napari_ultraseminet.inference.choice import resolve_model
 from napari_ultraseminet.maps.overlay import MapKind
 from napari_ultraseminet.project.models import SUFFIX
-from napari_ultraseminet.widgets.background import SHOWN_ERRORS
+from napari_ultraseminet.widgets.background import SHOWN_ERRORS, Latest
 from napari_ultraseminet.widgets.controls import column, text_label
 from napari_ultraseminet.widgets.dock import Dock
 from napari_ultraseminet.widgets.hover import Hover
@@ -35,8 +36,8 @@ class PredictDock(Dock):
         self.prediction: Prediction | None = None
         self._layer = OwnLayer(napari_viewer, "Prediction")
         self.hover = hover = Hover(napari_viewer, self._layer)
-        self._background = self.session.background_for(self)
-        self._job: Future | None = None
+        self._background = self.session.jobs.thread_for(self)
+        self._predicting = Latest(self._background)
         self.model = FileEdit(label="Model", filter=f"*{SUFFIX}", nullable=True)
         self.model.line_edit.native.setPlaceholderText("The starter")
         self.mm_per_px = FloatSpinBox(label="mm a pixel", min=0, max=LARGEST_MM, step=0.00001)
@@ -83,9 +84,8 @@ class PredictDock(Dock):
 
     def _predict(self) -> None:
         source, dims = self.source, self.viewer.dims
-        if self._job:
-            self._job.cancel()
-        self.prediction = self._job = None
+        self._predicting.cancel()
+        self.prediction = None
         self._draw()
         if source is None or list(dims.displayed) != [dims.ndim - 2, dims.ndim - 1]:
             self.title.setText("Select an image layer, shown in 2-D along its last two axes.")
@@ -95,24 +95,23 @@ class PredictDock(Dock):
         self.title.setText(source.name)
         if not all(0 <= at < size for at, size in zip(place, data.shape, strict=False)):
             return
-        model, client, rgb = self.model.value, self.session.predictions.client, source.rgb
+        model, client, rgb = self.model.value, self.session.models.client, source.rgb
 
-        def job() -> Prediction:
+        def job(_: Progress) -> Prediction:
             require_sane_size(data.shape[len(place) + 1], data.shape[len(place)])
             values = np.asarray(data[tuple(place)])
             pixels = to_pixels(values[..., :3] if rgb else values)
             return predict(client, resolve_model(Path(model) if model else None), pixels)
 
         self.reading.setText("Predicting…")
-        self._job = self._background.submit(job, self._take)
+        self._predicting.run(job, self._take)
 
     def _take(self, done: Future[Prediction]) -> None:
-        if done is self._job:
-            try:
-                self.prediction = done.result()
-                self._draw()
-            except SHOWN_ERRORS as error:
-                self.reading.setText(str(error))
+        try:
+            self.prediction = done.result()
+            self._draw()
+        except SHOWN_ERRORS as error:
+            self.reading.setText(str(error))
 
     def _spacing(self, source: Image) -> Spacing | None:
         down, across = np.abs(source.scale[-2:])

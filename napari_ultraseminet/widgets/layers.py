@@ -1,5 +1,6 @@
 """Image layers that we keep on a viewer, whatever the user does to the layer list."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from napari.components import ViewerModel
@@ -30,10 +31,10 @@ class OwnLayer:
         """`aspect` is a pixel's height over its width. None removes what was shown."""
         layer = self.layer
         if data is None:
-            if layer is not None:
-                layer.data = layer.data[:1, :1] * 0  # so that unhiding it shows nothing stale
+            if layer is not None and (layer.visible or layer.data.size > 4):
                 self._blank |= layer.visible
                 layer.visible = False
+                layer.data = layer.data[:1, :1] * 0  # so that unhiding it shows nothing stale
             return
         if layer is not None and layer.data.ndim != data.ndim:
             self.viewer.layers.remove(layer)
@@ -41,7 +42,9 @@ class OwnLayer:
         if layer is None:
             self._add(data, aspect)
             return
-        layer.data = data
+        # On this event napari works out the world's extent afresh, which is most of a swap's cost.
+        with layer.events.data.blocker() if layer.data.shape == data.shape else nullcontext():
+            layer.data = data
         if layer.scale[0] != aspect:
             layer.scale = (aspect, 1)
         if self._blank:

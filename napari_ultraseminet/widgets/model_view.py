@@ -32,8 +32,8 @@ class ModelView(QWidget):
         self.hover = Hover(viewer, self._layer)
         self._withheld = False
 
-        self.models: QComboBox = combo("The model in use.", session.use_model)
-        self.rivals: QComboBox = combo("A second model, to compare.", session.compare_with)
+        self.models: QComboBox = combo("The model in use.", self._use)
+        self.rivals: QComboBox = combo("A second model, to compare.", session.models.compare_with)
         self.reading = text_label(lines=3)
         self.controls = OverlayControls(with_keys=True)
         self.controls.pressed.connect(self._reveal)
@@ -42,9 +42,9 @@ class ModelView(QWidget):
         chooser.setStretch(1, 1)
         chooser.setStretch(2, 1)
         column(self, chooser, self.reading, self.controls)
-        session.models_changed.connect(self._list_models)
+        session.models.changed.connect(self._list_models)
         session.frame_changed.connect(self._on_frame)
-        session.prediction_changed.connect(self.draw)
+        session.models.predicted.connect(self.draw)
         self._list_models()
         self._on_frame()
 
@@ -52,6 +52,10 @@ class ModelView(QWidget):
     def contour_shows(self) -> bool:
         layer = self._layer.layer
         return bool(layer and layer.visible and layer.opacity) and self.controls.contour.isChecked()
+
+    def _use(self, name: str) -> None:
+        with self.session.reporting():
+            self.session.models.use(name)
 
     def _list_models(self) -> None:
         self.models.clear()
@@ -64,10 +68,10 @@ class ModelView(QWidget):
             titles[model.name] = model.name + score
         for name, title in titles.items():
             self.models.addItem(title, name)
-            if name != self.session.model_name:
+            if name != self.session.models.name:
                 self.rivals.addItem(title, name)
-        self.models.setCurrentIndex(self.models.findData(self.session.model_name))
-        self.rivals.setCurrentIndex(max(self.rivals.findData(self.session.rival_name), 0))
+        self.models.setCurrentIndex(self.models.findData(self.session.models.name))
+        self.rivals.setCurrentIndex(max(self.rivals.findData(self.session.models.rival_name), 0))
         self.rivals.setVisible(len(titles) > 1)
 
     def _on_frame(self) -> None:
@@ -82,7 +86,11 @@ class ModelView(QWidget):
             self.controls.contour.setChecked(True)
 
     def draw(self) -> None:
-        sheet, prediction, controls = self.session.sheet, self.session.prediction, self.controls
+        sheet, prediction, controls = (
+            self.session.sheet,
+            self.session.models.prediction,
+            self.controls,
+        )
         picture, self.in_view = None, None
         self.reading.setText(self._why_blank())
         if sheet and prediction and not (controls.all_off or self._withheld):
@@ -90,7 +98,7 @@ class ModelView(QWidget):
                 picture, self.in_view = self._compose(sheet, prediction), prediction
         self._layer.show(picture, sheet.frame.scale.aspect if sheet else 1.0)
         noun = sheet.project.target.noun if sheet else "target"
-        rival = self.session.rival_name
+        rival = self.session.models.rival_name
         controls.legend.describe(controls.kind, controls.contour.isChecked(), noun, rival)
         shown, limits = self.in_view if controls.kind else None, controls.thresholds.value
         self.hover.follow(partial(shown.maps.explain, limits, noun) if shown else None)
@@ -98,7 +106,7 @@ class ModelView(QWidget):
 
     def _compose(self, sheet: Worksheet, prediction: Prediction) -> Pixels:
         """Records the sighting first: what can't be recorded isn't shown."""
-        rival, ours = self.session.rival, prediction.maps.verdict.label
+        rival, ours = self.session.models.rival, prediction.maps.verdict.label
         for shown in filter(None, (rival, prediction)):
             sheet.saw_model(shown.answer.model_id)
         spacing = sheet.frame.scale_for(ours).spacing_mm
@@ -106,7 +114,8 @@ class ModelView(QWidget):
         if rival:
             theirs = rival.maps.verdict.label
             overlap = dice(ours.mask, theirs.mask)
-            lines.append(f"{self.session.rival_name}: {sheet.describe(theirs).partition(' · ')[0]}")
+            size = sheet.describe(theirs).partition(" · ")[0]
+            lines.append(f"{self.session.models.rival_name}: {size}")
             lines[-1] += "" if overlap is None else f" · Dice between them {overlap:.3f}"
         if self.controls.kind is MapKind.MISTAKES and sheet.label is None:
             lines.append("Mistakes show once the frame has a label.")
@@ -124,7 +133,7 @@ class ModelView(QWidget):
     def _why_blank(self) -> str:
         if self.session.sheet is None or self.session.sheet.sealed:
             return ""
-        if self.session.model is None:
+        if self.session.models.path is None:
             return "No model yet. Label about five frames, then train."
         if self.session.sheet.blinded:
             return "A request wants this frame labelled unaided, so no model or other label shows."
@@ -132,4 +141,4 @@ class ModelView(QWidget):
             return "This frame grades the model, so label it unaided. Press 1 to see the model."
         if self.controls.all_off:
             return "Hidden."
-        return self.session.model_problem or "Predicting…"
+        return self.session.models.problem or "Predicting…"

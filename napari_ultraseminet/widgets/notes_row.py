@@ -43,11 +43,13 @@ class NotesRow(QWidget):
         self.dialog = ask_text(self, question, apply, choices)
 
     def _set_aside(self) -> None:
+        def store(text: str) -> None:
+            assert sheet
+            triage.set_aside(sheet.project, [sheet.frame.id], text, sheet.author)
+            self.session.go_on_without([sheet.frame.id])
+
         if sheet := self.session.sheet:
-            why = "Why is this frame unusable?"
-            self._ask(
-                why, lambda text: self.session.set_aside([sheet.frame.id], text), triage.REASONS
-            )
+            self._ask("Why is this frame unusable?", store, triage.REASONS)
 
     def _comment(self) -> None:
         def store(text: str) -> None:

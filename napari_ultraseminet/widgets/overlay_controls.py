@@ -47,7 +47,7 @@ class OverlayControls(QWidget):
     def picture(
         self, prediction: Prediction, label: Label | None = None, rival: Mask | None = None
     ) -> Pixels:
-        maps, answer = prediction
+        maps, answer = prediction.maps, prediction.answer
         if answer.model_id != self._model_id:
             self._model_id = answer.model_id
             self.thresholds.reset(answer.thresholds)

@@ -42,4 +42,4 @@ class PlanDialog(JobDialog):
             needs = plan_study(Assumptions.typed(typed), pilot, metric)
             return "\n".join(need.text() for need in needs)
 
-        self.run(plan, self.status.setText)
+        self.line.start(plan)

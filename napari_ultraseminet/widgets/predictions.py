@@ -1,16 +1,19 @@
 """Predictions for the frame on screen and its neighbours, made ahead and kept for a while."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from napari_ultraseminet.geometry.targets import Target, target_named
 from napari_ultraseminet.imaging.arrays import Pixels
+from napari_ultraseminet.imaging.resample import grey_on_grid
 from napari_ultraseminet.imaging.spacing import Spacing
 from napari_ultraseminet.inference.client import Answer, WorkerClient
 from napari_ultraseminet.maps.overlay import FrameMaps
 from napari_ultraseminet.project.frames import Frame
+from napari_ultraseminet.project.pixels import PixelStore
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.widgets.background import Background
 
@@ -20,6 +23,7 @@ _KEPT = 8
 class Prediction(NamedTuple):
     maps: FrameMaps
     answer: Answer
+    grey: Pixels
 
     def describe(self, target: Target, spacing_mm: Spacing | None) -> str:
         verdict, interval = self.maps.verdict, self.answer.hc_interval
@@ -36,38 +40,40 @@ class Prediction(NamedTuple):
 
 def predict(client: WorkerClient, model: Path, pixels: Pixels) -> Prediction:
     answer, size = client.ask(model, pixels), (pixels.shape[0], pixels.shape[1])
-    return Prediction(FrameMaps.of(answer.belief, size, target_named(answer.target)), answer)
+    maps = FrameMaps.of(answer.belief, size, target_named(answer.target))
+    return Prediction(maps, answer, grey_on_grid(pixels, size))
 
 
 class Predictions:
-    def __init__(self, on_ready: Callable[[], None]) -> None:
-        self.client = WorkerClient()
+    def __init__(self, client: WorkerClient, on_ready: Callable[[], None]) -> None:
+        self._client, self._on_ready = client, on_ready
         self._background = Background()
-        self._on_ready = on_ready
         self._jobs: dict[tuple[Path, str], Future[Prediction]] = {}
+        self._decoded = lru_cache(_KEPT)(PixelStore.get)
 
-    def request(
-        self, project: Project, wanted: Sequence[tuple[Path, Frame]]
-    ) -> list[Future[Prediction]]:
-        """Work on these models and frames, in order, instead of any that are still waiting."""
+    def pixels(self, project: Project, frame: Frame) -> Pixels:
+        """As decoded for its prediction, unless the picture has been erased since."""
+        store = project.pixels
+        read = self._decoded if store.path(frame.pixels).exists() else PixelStore.get
+        return read(store, frame.pixels)
+
+    def request(self, project: Project, model: Path, frame: Frame) -> Future[Prediction]:
+        key = model, frame.pixels
+        job = self._jobs.pop(key, None) or self._background.submit(
+            lambda: predict(self._client, model, self.pixels(project, frame)),
+            lambda _: self._on_ready(),
+        )
+        self._jobs[key] = job  # now the newest
+        for old in list(self._jobs)[:-_KEPT]:
+            del self._jobs[old]
+        return job
+
+    def drop_waiting(self) -> None:
+        """And those that failed, so that they are tried again."""
         for key, job in list(self._jobs.items()):
             if job.cancel() or (job.done() and job.exception()):
                 del self._jobs[key]
-        jobs = []
-        for model, frame in wanted:
-            key = model, frame.pixels
-            jobs.append(self._jobs.pop(key) if key in self._jobs else self._start(project, *key))
-            self._jobs[key] = jobs[-1]  # now the newest
-        for key in list(self._jobs)[:-_KEPT]:
-            del self._jobs[key]
-        return jobs
 
     def close(self) -> None:
-        self._background.close()
-        self.client.close()
-
-    def _start(self, project: Project, model: Path, digest: str) -> Future[Prediction]:
-        return self._background.submit(
-            lambda: predict(self.client, model, project.pixels.get(digest)),
-            lambda _: self._on_ready(),
-        )
+        self._background.close(wait=True)
+        self._client.close()

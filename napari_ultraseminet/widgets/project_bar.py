@@ -10,12 +10,14 @@ from napari_ultraseminet.active.outsourcing import answers_requests
 from napari_ultraseminet.imaging import sheets
 from napari_ultraseminet.project.annotations import SIMULATED
 from napari_ultraseminet.project.opened import is_merely_opened
-from napari_ultraseminet.project.packs import is_for_reading, is_returned, read_returned
+from napari_ultraseminet.project.packs import Pack, is_for_reading, is_returned, read_returned
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.widgets.controls import button, column, row, text_label
 from napari_ultraseminet.widgets.dialog import Dialog
 from napari_ultraseminet.widgets.export_dialog import ExportDialog
 from napari_ultraseminet.widgets.import_dialog import ImportDialog
+from napari_ultraseminet.widgets.jobs import on_project
+from napari_ultraseminet.widgets.opening import open_path
 from napari_ultraseminet.widgets.reading.window import ReadingWindow
 from napari_ultraseminet.widgets.review_dialog import ReviewDialog
 from napari_ultraseminet.widgets.seal_row import ask_who
@@ -47,39 +49,43 @@ class ProjectBar(QWidget):
         self.message.hide()
 
         session.project_changed.connect(self._show_project)
-        session.working.connect(self._show_progress)
+        session.jobs.progressed.connect(self._show_progress)
         session.moving.connect(self._drop_error)
         session.told.connect(self._show_message)
         self._show_project()
 
     def take(self, paths: Sequence[Path]) -> None:
         """What was dropped. Nothing joins a user's own project until they have seen the preview."""
-        project = self.session.project
+        session, project = self.session, self.session.project
         if project and paths and all(map(is_returned, paths)):
-            with self.session.reporting():
-                labels = answers_requests(project, read_returned(paths[0]))
-                signal = self.session.labels_returned if labels else self.session.reads_returned
-                signal.emit(list(paths))
+            session.jobs.run(
+                on_project(project, lambda own, _: answers_requests(own, read_returned(paths[0]))),
+                lambda labels: (session.labels_returned if labels else session.reads_returned).emit(
+                    list(paths)
+                ),
+            )
         elif len(paths) == 1 and is_for_reading(paths[0]):
-            with self.session.reporting():
-                self.reading = ReadingWindow(paths[0])
-                self.reading.showMaximized()
+            session.jobs.run(lambda _: Pack.read(paths[0]), self._read)
         else:
             self._take_scans(paths)
+
+    def _read(self, pack: Pack) -> None:
+        self.reading = ReadingWindow(pack)
+        self.reading.showMaximized()
 
     def _take_scans(self, paths: Sequence[Path]) -> None:
         project = self.session.project
         tables = [path for path in paths if path.suffix.lower() in sheets.SUFFIXES]
         own = project and not (is_merely_opened(project) or project.setting(SIMULATED))
         if len(paths) == 1 and not tables and (Project.exists(paths[0]) or not own):
-            self.session.open(paths[0])
+            open_path(self.session, paths[0])
         elif paths:
             sources = [path for path in paths if path not in tables]
             self._ask(lambda session, parent: ImportDialog(session, parent, sources, tables))
 
     def _choose_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Open a project or a folder of scans"):
-            self.session.open(Path(folder))
+            open_path(self.session, Path(folder))
 
     def _ask(self, kind: Callable[[Session, QWidget], Dialog]) -> None:
         self.dialog = kind(self.session, self)
@@ -97,7 +103,7 @@ class ProjectBar(QWidget):
         self._show_progress(0, 0)
 
     def _show_progress(self, done: int, total: int) -> None:
-        busy = self.session.busy
+        busy = self.session.jobs.busy
         self.progress.setRange(0, total if total > 1 else 0)
         self.progress.setValue(done)
         self.progress.setVisible(busy)

@@ -1,11 +1,16 @@
 """Why a frame of an open study shows no label, the way around that, and who is asking."""
 
 from collections.abc import Callable
+from concurrent.futures import Future
 
-from qtpy.QtWidgets import QInputDialog, QWidget
+from qtpy.QtWidgets import QComboBox, QInputDialog, QWidget
 
-from napari_ultraseminet.studies.study import people_of_open_studies
+from napari_ultraseminet.imaging.parallel import Progress
+from napari_ultraseminet.project.seals import open_studies
+from napari_ultraseminet.project.store import Project
+from napari_ultraseminet.widgets.background import Latest
 from napari_ultraseminet.widgets.controls import ask_text, button, column, row, text_label
+from napari_ultraseminet.widgets.jobs import on_project
 from napari_ultraseminet.widgets.session import Session
 
 
@@ -17,15 +22,25 @@ def ask_who(session: Session, parent: QWidget, then: Callable[[], None]) -> QInp
             session.identify(name.strip())
             then()
 
-    names: list[str] = []
-    with session.reporting():
-        if session.project and not session.identified:
-            names = people_of_open_studies(session.project)
-    if not names:
+    def offer(names: Future[list[str]]) -> None:
+        if not names.exception():  # a name can still be typed
+            choices = dialog.findChild(QComboBox)
+            choices.addItems([name for name in dict.fromkeys(names.result()) if name != author])
+
+    project, author = session.project, session.author
+    if session.identified or not (project and open_studies(project)):
         then()
         return None
     question = "A study is open, so what you see of its cases is logged. Who is working?"
-    return ask_text(parent, question, take, list(dict.fromkeys(["", session.author, *names])))
+    dialog = ask_text(parent, question, take, ["", author])
+    Latest(session.jobs.thread_for(dialog)).run(on_project(project, _people), offer)
+    return dialog
+
+
+def _people(project: Project, _: Progress) -> list[str]:
+    from napari_ultraseminet.studies.study import people_of_open_studies
+
+    return people_of_open_studies(project)
 
 
 class SealRow(QWidget):

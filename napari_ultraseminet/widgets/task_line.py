@@ -1,4 +1,4 @@
-"""A progress bar and a message, for jobs on the open project that must not block the window."""
+"""A progress bar and a message, for jobs that must not block the window."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
@@ -8,23 +8,23 @@ from typing import Any
 from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QProgressBar, QWidget
 
-from napari_ultraseminet.imaging.parallel import Progress
-from napari_ultraseminet.project.store import Project
-from napari_ultraseminet.widgets.background import SHOWN_ERRORS, Background
+from napari_ultraseminet.widgets.background import SHOWN_ERRORS, Background, Job
 from napari_ultraseminet.widgets.controls import button, column, row, text_label
+from napari_ultraseminet.widgets.jobs import ProjectJob, on_project
 from napari_ultraseminet.widgets.session import Session
 
-Job = Callable[[Project, Progress], Any]
+Then = Callable[[Any], None] | None
+Unless = tuple[type[Exception], Callable[[str], None]] | None
 
 
 class TaskLine(QWidget):
     busy = Signal(bool)
 
-    def __init__(self, session: Session, background: Background) -> None:
+    def __init__(self, background: Background, lines: int = 0) -> None:
         super().__init__()
-        self.session, self._background = session, background
+        self._background = background
         self.running = self._cancelled = False
-        self.bar, self.text, self._working = QProgressBar(), text_label(), QWidget()
+        self.bar, self.text, self._working = QProgressBar(), text_label(lines=lines), QWidget()
         self.cancel = button("Cancel", self._cancel)
         column(self._working, row(self.bar, self.cancel))
         column(self, self._working, self.text)
@@ -43,20 +43,8 @@ class TaskLine(QWidget):
         except CancelledError:
             self.say("Cancelled.")
 
-    def run(
-        self,
-        job: Job,
-        then: Callable[[Any], None] | None = None,
-        unless: tuple[type[Exception], Callable[[str], None]] | None = None,
-    ) -> None:
+    def start(self, job: Job, then: Then = None, unless: Unless = None) -> None:
         """`then` gets the result, which is otherwise shown. `unless` takes one kind of refusal."""
-        assert self.session.project
-        folder, self._cancelled = self.session.project.folder, False
-        progress = self._background.progress(self._show_progress, lambda: not self._cancelled)
-
-        def work() -> Any:
-            with Project(folder) as project:
-                return job(project, progress)
 
         def finish(done: Future) -> None:
             self._set_running(False)
@@ -65,10 +53,12 @@ class TaskLine(QWidget):
             with self.reporting():
                 return (then or self.say)(done.result())
 
+        self._cancelled = False
+        progress = self._background.progress(self._show_progress, lambda: not self._cancelled)
         self.say("")
         self._show_progress(0, 0)
         self._set_running(True)
-        self._background.submit(work, finish)
+        self._background.submit(lambda: job(progress), finish)
 
     def _cancel(self) -> None:
         self._cancelled = True
@@ -81,3 +71,15 @@ class TaskLine(QWidget):
     def _show_progress(self, done: int, total: int) -> None:
         self.bar.setRange(0, total)
         self.bar.setValue(done)
+
+
+class ProjectLine(TaskLine):
+    """For jobs on a session's project, on a thread that ends with `owner`."""
+
+    def __init__(self, session: Session, owner: QWidget) -> None:
+        super().__init__(session.jobs.thread_for(owner))
+        self.session = session
+
+    def run(self, job: ProjectJob, then: Then = None, unless: Unless = None) -> None:
+        assert self.session.project
+        self.start(on_project(self.session.project, job), then, unless)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 
 from PIL import Image
-from qtpy.QtCore import QAbstractListModel, QModelIndex, QSize, Qt
+from qtpy.QtCore import QSize, QStringListModel, Qt
 from qtpy.QtGui import QPixmap
 from qtpy.QtWidgets import QListView
 
@@ -14,27 +14,32 @@ from napari_ultraseminet.widgets.background import Background
 from napari_ultraseminet.widgets.picture_view import pixmap
 
 _MOST_KEPT = 600
+_MOST_WAITING = 200
+"""More than a screen holds. Older ones have scrolled out of view, and are called off."""
 
 
-class Thumbnails(QAbstractListModel):
+class Thumbnails(QStringListModel):
+    """Of this class, so that a view lays out its rows without calling Python for each."""
+
     def __init__(self, background: Background, width: int) -> None:
         super().__init__()
         self.background, self.size = background, QSize(width, 2 * width // 3)
-        self._count = 0
         self._made: dict[int, QPixmap] = {}
+        self._jobs: dict[int, Future] = {}
         self._waiting = QPixmap(self.size)
         self._waiting.fill(Qt.GlobalColor.darkGray)
 
     def reset(self, count: int) -> None:
-        self.beginResetModel()
-        self._count, self._made = count, {}
-        self.endResetModel()
+        self.forget()
+        self.setStringList([""] * count)
 
-    def rowCount(self, parent: QModelIndex | None = None) -> int:
-        return 0 if parent and parent.isValid() else self._count
+    def forget(self) -> None:
+        for job in self._jobs.values():
+            job.cancel()
+        self._made, self._jobs = {}, {}
 
     def picture(self, at: int, load: Callable[[], Pixels]) -> QPixmap:
-        made, size = self._made, (self.size.width(), self.size.height())
+        size = self.size.width(), self.size.height()
 
         def make() -> Image.Image:
             small, cell = thumbnail(load(), size), Image.new("RGB", size)
@@ -42,22 +47,25 @@ class Thumbnails(QAbstractListModel):
             return cell
 
         def show(done: Future) -> None:
-            if made is self._made and not done.exception():
-                made[at] = pixmap(done.result())
+            if self._jobs.get(at) is done:
+                del self._jobs[at]
+                if len(self._made) >= _MOST_KEPT:
+                    del self._made[next(iter(self._made))]
+                self._made[at] = self._waiting if done.exception() else pixmap(done.result())
                 self.dataChanged.emit(self.index(at), self.index(at))
 
-        if at not in made:
-            if len(made) >= _MOST_KEPT:
-                del made[next(iter(made))]
-            made[at] = self._waiting
-            self.background.submit(make, show)
-        return made[at]
+        if not (at in self._made or at in self._jobs or self.background.closed):
+            if len(self._jobs) >= _MOST_WAITING:
+                self._jobs.pop(next(iter(self._jobs))).cancel()
+            self._jobs[at] = self.background.submit(make, show)
+        return self._made.get(at, self._waiting)
 
     def view(self) -> QListView:
         view = QListView()
         view.setViewMode(QListView.ViewMode.IconMode)
         view.setMovement(QListView.Movement.Static)
         view.setResizeMode(QListView.ResizeMode.Adjust)
+        view.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         view.setUniformItemSizes(True)
         view.setIconSize(self.size)
         view.setSpacing(2)

@@ -53,7 +53,8 @@ class Timeline(QWidget):
         column(self, row(self.strip, self.best))
         session.frame_changed.connect(self._on_frame)
         session.listing_changed.connect(self._rescore)
-        session.models_changed.connect(self._rescore)
+        session.models.changed.connect(self._rescore)
+        session.models.identified.connect(self._read)
         self._on_frame()
 
     def _rescore(self) -> None:
@@ -63,17 +64,19 @@ class Timeline(QWidget):
     def _on_frame(self) -> None:
         sheet = self.session.sheet
         hidden = sheet and (sheet.wants_blind_label or sheet.frame.sealed)
-        shown = sheet and sheet.frame.in_clip and self.session.model and not hidden
+        shown = sheet and sheet.frame.in_clip and self.session.models.path and not hidden
         clip = (sheet.project.folder, sheet.frame.file) if sheet and shown else None
         self.setVisible(bool(clip))
         if clip != self._clip:
             self._clip = clip
             self._read()
-            self.scorer.score(list(self.strip.scores))
+            self.scorer.cancel()
+            if ids := list(self.strip.scores):
+                self.scorer.score(lambda _: ids)
         self.strip.update()
 
     def _read(self) -> None:
-        sheet, model_id = self.session.sheet, self.session.model_id
+        sheet, model_id = self.session.sheet, self.session.models.id
         on_clip = sheet and self._clip
         self.strip.scores = (
             clip_scores(sheet.project, model_id, sheet.frame.file) if sheet and on_clip else {}

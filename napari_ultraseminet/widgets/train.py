@@ -1,5 +1,6 @@
 """The Train dock. It starts the `train` command and follows it, so closing it stops nothing."""
 
+from concurrent.futures import Future
 from pathlib import Path
 
 from magicgui.widgets import ComboBox, Container, FileEdit, FloatSpinBox
@@ -9,16 +10,21 @@ from qtpy.QtGui import QDesktopServices
 from qtpy.QtWidgets import QProgressBar, QWidget
 
 from napari_ultraseminet.errors import UserError
+from napari_ultraseminet.imaging.parallel import Progress
 from napari_ultraseminet.project.models import STARTER, SUFFIX, choose_model, list_models
+from napari_ultraseminet.project.runs import Run
+from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.training.ancestry import ancestor_path
 from napari_ultraseminet.training.launcher import Reporting
 from napari_ultraseminet.training.plan import plan_run
 from napari_ultraseminet.training.recipe_file import BUILT_IN, DEFAULT, load_recipe
 from napari_ultraseminet.training.status import RunStatus
 from napari_ultraseminet.training.watcher import Watcher
+from napari_ultraseminet.widgets.background import Latest
 from napari_ultraseminet.widgets.controls import button, column, row, text_label
 from napari_ultraseminet.widgets.curves import Curves
 from napari_ultraseminet.widgets.dock import Dock
+from napari_ultraseminet.widgets.task_line import ProjectLine
 
 _FROM_FILE, _AFRESH = "from a file", "no model"
 _POLL_MS = 500
@@ -68,11 +74,15 @@ class TrainDock(Dock):
         )
         self._reporting: Reporting | None = None
         self.setting, self.line = text_label(), text_label()
-        self.progress = QProgressBar()
+        self.progress, self.planning = QProgressBar(), ProjectLine(self.session, self)
+        self.planning.busy.connect(self._show)
+        self.planning.cancel.hide()
+        self._attaching = Latest(self.session.jobs.thread_for(self))
         self.curves = Curves()
         body = QWidget()
         buttons = row(self.start, self.stop, self.resume), row(self.use, self.report)
         column(body, self.form.native, *buttons, self.progress, self.line, self.setting)
+        body.layout().addWidget(self.planning)
         body.layout().addWidget(self.curves, 1)
         self.setWidget(body)
 
@@ -80,7 +90,8 @@ class TrainDock(Dock):
         self.timer.timeout.connect(self._poll)
         self.timer.start(_POLL_MS)
         self.session.project_changed.connect(self._attach)
-        self.session.models_changed.connect(self._show)
+        self.session.models.changed.connect(self._show)
+        self.came_forward.connect(self._show)
         self._attach()
 
     def _ancestors(self, _: object = None) -> list[str]:
@@ -92,26 +103,38 @@ class TrainDock(Dock):
         self.model_file.visible = self.start_from.value == _FROM_FILE
 
     def _attach(self) -> None:
-        project = self.session.project
-        self.watcher = Watcher(project) if project else None
-        self.start_from.reset_choices()
-        self._poll()
+        """A long run's events take a while to read."""
+
+        def follow(done: Future) -> None:
+            self.watcher = watcher
+            self.start_from.reset_choices()
+            self._show()
+
+        self.watcher = None
         self._show()
+        if project := self.session.project:
+            watcher = Watcher(project)
+            self._attaching.run(lambda _: watcher.poll(), follow)
 
     def _start(self) -> None:
-        assert self.watcher
-        project = self.watcher.project
-        try:
-            recipe = load_recipe(_chosen(self.recipe, self.recipe_file), project.target)
-            name = _chosen(self.start_from, self.model_file)
+        def plan(project: Project, _: Progress) -> Run:
+            recipe = load_recipe(recipe_name, project.target)
             ancestor = None if name == _AFRESH else ancestor_path(project, name)
-            run = plan_run(project, recipe, minutes=self.minutes.value or None, start_from=ancestor)
-            choose_model(project, self.session.model_name)  # until the user picks the new one
-            self.watcher.start(run, self.device.value, self._encoder_folder())
-        except (UserError, OSError) as error:
-            self.line.setText(str(error))
-        else:
+            run = plan_run(project, recipe, minutes=minutes, start_from=ancestor)
+            choose_model(project, in_use)  # until the user picks the new one
+            return run
+
+        def begin(run: Run) -> None:
+            assert watcher
+            watcher.start(run, self.device.value, self._encoder_folder())
             self._show()
+
+        watcher, in_use = self.watcher, self.session.models.name
+        minutes = self.minutes.value or None
+        with self.planning.reporting():
+            recipe_name = _chosen(self.recipe, self.recipe_file)
+            name = _chosen(self.start_from, self.model_file)
+            self.planning.run(plan, begin)
 
     def _resume(self) -> None:
         assert self.watcher and self.watcher.run
@@ -128,7 +151,8 @@ class TrainDock(Dock):
 
     def _use(self) -> None:
         assert self.watcher and self.watcher.run
-        self.session.use_model(self.watcher.run.name)
+        with self.planning.reporting():
+            self.session.models.use(self.watcher.run.name)
 
     def _report(self) -> None:
         assert self.watcher and self.watcher.run
@@ -152,23 +176,24 @@ class TrainDock(Dock):
         if self.watcher and not self.session.closed and self.watcher.poll():
             if self.watcher.state == "finished":
                 self.start_from.reset_choices()
-                self.session.models_changed.emit()
+                self.session.models.changed.emit()
             self._show()
 
     def _show(self) -> None:
         watcher = self.watcher
         state, run = (watcher.state, watcher.run) if watcher else (None, None)
-        in_use = bool(run and self.session.model_name == run.name)
-        self.start.setEnabled(watcher is not None and not watcher.active)
+        in_use = bool(run and self.session.models.name == run.name)
+        self.start.setEnabled(bool(watcher and not watcher.active and not self.planning.running))
         self.stop.setEnabled(state in ("starting", "running"))
-        self.resume.setEnabled(state in ("stopped", "failed"))
+        self.resume.setEnabled(state in ("stopped", "failed") and not self.planning.running)
         self.use.setEnabled(state == "finished" and not in_use)
         self.report.setEnabled(state == "finished" and not self._reporting)
         self.report.setText("Writing…" if self._reporting else "Report")
         status = watcher.status if watcher else RunStatus()
         if run is None:
             line = "Learns from saved labels and unlabelled frames."
-            self.line.setText(line if watcher else "Open a project in the Annotate panel first.")
+            closed = "Open a project in the Annotate panel first."
+            self.line.setText(line if self.session.project else closed)
         elif state in ("starting", "stopping"):
             self.line.setText(f"{run.name} is {state}…")
         else:
@@ -177,7 +202,8 @@ class TrainDock(Dock):
         self.setting.setText(" ".join([status.setting, *status.notes]))
         self.progress.setValue(round(100 * status.progress))
         self.progress.setFormat(f"%p% {status.time_left() if state == 'running' else ''}")
-        self.curves.show_curves(status.curves)
+        if self.in_front:
+            self.curves.show_curves(status.curves)
 
 
 def _chosen(choice: ComboBox, file: FileEdit) -> str:

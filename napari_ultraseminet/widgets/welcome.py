@@ -1,14 +1,16 @@
 """The way from an empty window to a project."""
 
+from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 
-from qtpy.QtWidgets import QFileDialog, QLabel, QWidget
+from qtpy.QtWidgets import QFileDialog, QLabel, QPushButton, QWidget
 
 from napari_ultraseminet.project.demo import demo_project
 from napari_ultraseminet.project.home import recent_projects
 from napari_ultraseminet.project.packs import PACK_SUFFIX
 from napari_ultraseminet.widgets.controls import button, column, text_label
+from napari_ultraseminet.widgets.opening import open_path
 from napari_ultraseminet.widgets.project_bar import ProjectBar
 from napari_ultraseminet.widgets.session import Session
 
@@ -32,17 +34,22 @@ class Welcome(QWidget):
             self.pack,
         )
         layout.setSpacing(10)
-        self.recent = [
-            button(folder.name.replace("&", "&&")[:40], partial(session.open, folder))
-            for folder in recent_projects()
-        ]
-        for item in [QLabel("<b>Recent</b>")] * bool(self.recent) + self.recent:
-            layout.addWidget(item)
         layout.addWidget(text_label("Research software, not a medical device."))
+        self.recent: list[QPushButton] = []
+
+        def offer(found: Future[list[Path]]) -> None:
+            self.recent = [
+                button(folder.name.replace("&", "&&")[:40], partial(open_path, session, folder))
+                for folder in ([] if found.exception() else found.result())
+            ]
+            for item in [QLabel("<b>Recent</b>")] * bool(self.recent) + self.recent:
+                layout.insertWidget(layout.count() - 1, item)
+
+        session.jobs.thread_for(self).submit(recent_projects, offer)  # a drive may not answer
 
 
 def _open_demo(session: Session) -> None:
-    session.work(lambda _: demo_project(), lambda folder: session.open(Path(folder)))
+    session.jobs.run(lambda _: demo_project(), partial(open_path, session))
 
 
 def _open_pack(bar: ProjectBar) -> None:

@@ -7,6 +7,7 @@ from qtpy.QtCore import Qt, QTimer
 from qtpy.QtWidgets import QDialog, QDockWidget, QMainWindow, QTabBar
 
 from napari_ultraseminet.widgets.annotate import AnnotateDock
+from napari_ultraseminet.widgets.opening import open_path
 from napari_ultraseminet.widgets.session import session_of
 
 PLUGIN = "napari-ultraseminet"
@@ -16,7 +17,7 @@ _ON_THE_LEFT = ("Worklist", "Requests", "Train", "Studies")
 def show_docks(viewer: napari.Viewer, path: Path | None = None) -> AnnotateDock:
     """The docks in their places, with a project, a folder or a file open if one is given."""
     session = session_of(viewer)
-    session.predictions.client.start()
+    session.models.client.start()
     tab, annotate = viewer.window.add_plugin_dock_widget(PLUGIN, "Annotate")
     if f"Worklist ({PLUGIN})" not in viewer.window.dock_widgets:
         docks = [viewer.window.add_plugin_dock_widget(PLUGIN, name)[0] for name in _ON_THE_LEFT]
@@ -26,7 +27,7 @@ def show_docks(viewer: napari.Viewer, path: Path | None = None) -> AnnotateDock:
     tab.show()
     tab.raise_()
     if path:
-        session.open(path)
+        open_path(session, path)
     return annotate
 
 
@@ -37,7 +38,7 @@ def run_napari(path: Path | None) -> None:
         notice.close()
     window.showMaximized()
     if path:
-        session_of(viewer).open(path)
+        open_path(session_of(viewer), path)
     napari.run()
 
 

@@ -1,61 +1,31 @@
 """The Worklist dock: thumbnails, filters, sorting, progress and bulk triage."""
 
-import html
+from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import replace
-from typing import Any
 
 from napari.components import ViewerModel
-from qtpy.QtCore import QModelIndex, Qt
+from qtpy.QtCore import QModelIndex, Qt, QTimer
 from qtpy.QtWidgets import QCheckBox, QLineEdit, QListView, QProgressBar, QWidget
 
-from napari_ultraseminet.project.annotations import has_draft
-from napari_ultraseminet.project.frames import get_frame
-from napari_ultraseminet.project.requests import open_request
-from napari_ultraseminet.project.scores import score_of
-from napari_ultraseminet.project.triage import REASONS
-from napari_ultraseminet.project.worklist import Query, Show, tally, worklist
-from napari_ultraseminet.widgets.background import Background
+from napari_ultraseminet.project import triage
+from napari_ultraseminet.project.store import Project
+from napari_ultraseminet.project.worklist import Query, Show, Tally, tally, worklist
+from napari_ultraseminet.widgets.background import Latest
 from napari_ultraseminet.widgets.controls import ask_text, button, column, combo, row
 from napari_ultraseminet.widgets.dock import Dock
+from napari_ultraseminet.widgets.jobs import on_project
+from napari_ultraseminet.widgets.listed_frames import ListedFrames
 from napari_ultraseminet.widgets.scorer import Scorer
-from napari_ultraseminet.widgets.session import Session
-from napari_ultraseminet.widgets.thumbnails import Thumbnails
 
-_ROLES = Qt.ItemDataRole
-_TO_DO = {"ok": "to do", "review": "model unsure", "none": "none found"}
-
-
-class ListedFrames(Thumbnails):
-    def __init__(self, session: Session, background: Background) -> None:
-        super().__init__(background, width=92)
-        self.session = session
-
-    def data(self, index: QModelIndex, role: int = _ROLES.DisplayRole) -> Any:
-        session, project = self.session, self.session.project
-        wanted = role in (_ROLES.DisplayRole, _ROLES.DecorationRole, _ROLES.ToolTipRole)
-        if not wanted or project is None or session.closed or index.row() >= len(session.ids):
-            return None
-        frame = get_frame(project, session.ids[index.row()])
-        if role == _ROLES.DecorationRole:
-            session.note_thumbnail(frame)
-            return self.picture(index.row(), lambda: project.pixels.get(frame.pixels))
-        score = score_of(project, session.model_id, frame)
-        if role == _ROLES.ToolTipRole:
-            lines = (frame.name, frame.set_aside, score and score.reason)
-            return f"<p>{'<br>'.join(html.escape(line) for line in lines if line)}</p>"
-        if session.query.show is Show.REQUESTED and open_request(project, frame.id):
-            return "requested"
-        if frame.sealed and not frame.set_aside:
-            return "in a study"
-        if frame.set_aside or has_draft(project, frame.id, session.author):
-            return frame.set_aside or "✎ draft"
-        return "✓ labelled" if frame.labelled else _TO_DO[score.quality if score else "ok"]
+_COUNT_AFTER_MS = 100
+"""Counting reads every frame, and the next frame's sighting would have to wait for that."""
 
 
 class WorklistDock(Dock):
     def __init__(self, napari_viewer: ViewerModel) -> None:
         super().__init__(napari_viewer)
-        session, background = self.session, self.session.background_for(self)
+        session, background = self.session, self.session.jobs.thread_for(self)
         self.filter = combo("Which frames to list.", lambda _: self._ask())
         for show in Show:
             self.filter.addItem(show.value, show.name)
@@ -73,20 +43,25 @@ class WorklistDock(Dock):
         self.cancel = button("Stop scoring", self._stop_scoring)
         self.all = button("Select all", self.view.selectAll)
         self.aside = button("Set aside…", self._set_aside, tip="The selected frames.")
-        self.back = button("Bring back", lambda: session.bring_back(self._selected()))
+        self.back = button("Bring back", self._bring_back)
         top = row(self.filter, self.by_uncertainty)
         top.setStretch(0, 1)
-        body, triage = QWidget(), row(self.all, self.aside, self.back)
-        column(body, top, self.search, row(self.progress, self.cancel), self.view, triage)
+        body, bottom = QWidget(), row(self.all, self.aside, self.back)
+        column(body, top, self.search, row(self.progress, self.cancel), self.view, bottom)
         self.setWidget(body)
 
+        self._counting, self._soon = Latest(background), QTimer(self)
+        self._soon.setSingleShot(True)
+        self._soon.timeout.connect(self._count)
         self.scorer = Scorer(session, self)
         self.scorer.progressed.connect(self._show_scoring)
         self.scorer.finished.connect(self._apply)
         session.project_changed.connect(self.scorer.cancel)
         session.listing_changed.connect(self._on_listing)
         session.frame_changed.connect(self._on_frame)
-        session.work_changed.connect(self._show_progress)
+        session.work_changed.connect(self._repaint)
+        session.models.identified.connect(self._repaint)
+        session.saved.connect(self._count_soon)
         self._on_listing()
 
     def _query(self) -> Query:
@@ -98,11 +73,11 @@ class WorklistDock(Dock):
         )
 
     def _ask(self) -> None:
-        query, project = self._query(), self.session.project
+        query = self._query()
         self.search.clearFocus()
         self.scorer.cancel()
-        if query.needs_scores and project:
-            self.scorer.score(worklist(project, Query(with_reserve=query.with_reserve)))
+        if query.needs_scores:
+            self.scorer.score(lambda own: worklist(own, Query(with_reserve=query.with_reserve)))
         if self.scorer.busy:
             self._show_scoring(0, 0)
         else:
@@ -127,15 +102,28 @@ class WorklistDock(Dock):
             self.session.go(index.row())
 
     def _selected(self) -> list[int]:
-        return [self.session.ids[index.row()] for index in self.view.selectedIndexes()]
+        ids, spans = self.session.ids, self.view.selectionModel().selection()
+        return [at for span in spans for at in ids[span.top() : span.bottom() + 1]]
 
     def _set_aside(self) -> None:
         def store(reason: str) -> None:
-            with self.session.reporting():
-                self.session.set_aside(chosen, reason)
+            self._triage(chosen, lambda own, person: triage.set_aside(own, chosen, reason, person))
 
         if chosen := self._selected():
-            self.dialog = ask_text(self, f"Why set these {len(chosen)} aside?", store, REASONS)
+            question = f"Why set these {len(chosen)} aside?"
+            self.dialog = ask_text(self, question, store, triage.REASONS)
+
+    def _bring_back(self) -> None:
+        if chosen := self._selected():
+            self._triage(chosen, lambda own, person: triage.bring_back(own, chosen, person))
+
+    def _triage(self, chosen: list[int], change: Callable[[Project, str], None]) -> None:
+        session, project, person = self.session, self.session.project, self.session.author
+        assert project
+        session.jobs.run(
+            on_project(project, lambda own, _: change(own, person)),
+            lambda _: session.go_on_without(chosen) if session.project is project else None,
+        )
 
     def _on_listing(self) -> None:
         query = self.session.query
@@ -148,16 +136,27 @@ class WorklistDock(Dock):
         self.back.setVisible(query.show is Show.SET_ASIDE)
         self.frames.reset(len(self.session.ids))
         self._on_frame()
-        self._show_progress()
+        self.cancel.setVisible(self.scorer.busy)
+        self._count_soon()
 
     def _on_frame(self) -> None:
         self.view.setCurrentIndex(self.frames.index(self.session.position))
 
-    def _show_progress(self) -> None:
-        self.cancel.setVisible(self.scorer.busy)
+    def _repaint(self) -> None:
         self.view.viewport().update()
-        if self.session.project and not self.scorer.busy:
-            done, usable, aside = tally(self.session.project, self.session.query.with_reserve)
+
+    def _count_soon(self) -> None:
+        self._counting.cancel()
+        self._soon.start(_COUNT_AFTER_MS)
+
+    def _count(self) -> None:
+        if project := self.session.project:
+            reserve = self.session.query.with_reserve
+            self._counting.run(on_project(project, lambda own, _: tally(own, reserve)), self._show)
+
+    def _show(self, counted: Future[Tally]) -> None:
+        if not (self.scorer.busy or counted.exception()):
+            done, usable, aside = counted.result()
             self.progress.setRange(0, max(usable, 1))
             self.progress.setValue(done)
             self.progress.setFormat(

@@ -92,8 +92,14 @@ class App(Hand):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=90_000)
 
     def wait_for_prediction(self):
-        self.wait(lambda: self.session.prediction or self.session.model_problem)
-        assert self.session.prediction, self.session.model_problem
+        self.wait(lambda: self.session.models.prediction or self.session.models.problem)
+        assert self.session.models.prediction, self.session.models.problem
+
+    def start_training(self):
+        self.train.come_forward()
+        self.wait(self.train.start.isEnabled)
+        self.click(self.train.start)
+        self.wait(lambda: not self.train.planning.running)
 
     def layer(self, name):
         return self.viewer.layers[name]

@@ -13,6 +13,7 @@ from napari_ultraseminet.project.frames import list_frames
 from napari_ultraseminet.project.importer import import_frames
 from napari_ultraseminet.project.models import choose_model, model_path, register_model
 from napari_ultraseminet.project.sightings import reserve_sightings
+from napari_ultraseminet.widgets.opening import open_path
 from napari_ultraseminet.widgets.window import PLUGIN
 
 UNSURE = LEGENDS[MapKind.PSEUDO_LABELS]["rejected: unsure"]
@@ -22,7 +23,7 @@ def test_each_overlay_has_a_key_and_a_legend_and_sliders_run_no_network(launch, 
     app = launch(project.folder)
     app.wait_for_prediction()
     view, pictures = app.dock.model_view, {app.layer("Model").data.tobytes()}
-    app.session.predictions.client.ask = None  # any further use would raise
+    app.session.models.client.ask = None  # any further use would raise
     for key, words in {"2": "Probability", "3": "Entropy", "4": "core", "5": "unstable"}.items():
         app.press(key)
         assert words in view.controls.legend.text()
@@ -103,7 +104,7 @@ def test_a_folder_of_scans_is_measured_whole_and_left_untouched(launch, scans):
     before = sorted(scans.iterdir())
     app = launch(scans)
     app.wait_for_prediction()
-    app.wait(lambda: not app.session.busy)
+    app.wait(lambda: not app.session.jobs.busy)
     assert len(app.session.ids) == 11
     assert " px" in app.dock.model_view.reading.text()
     assert sorted(scans.iterdir()) == before
@@ -123,7 +124,7 @@ def test_bad_input_gets_a_message(launch, project, tmp_path):
     app.press("Right")
     assert app.layer("Frame").visible
     (tmp_path / "empty").mkdir()
-    app.session.open(tmp_path / "empty")
+    open_path(app.session, tmp_path / "empty")
     app.wait(lambda: "Found no frames" in app.message)
     assert app.session.sheet.frame.file == "scan02.png"
 
@@ -150,7 +151,7 @@ def test_napari_finds_the_reader_and_the_samples(launch, project):
     app.viewer.open(demo_project(), plugin=PLUGIN)
     app.wait_for_prediction()
     assert "simulated" in app.dock.project_bar.title.text()
-    assert app.session.prediction.maps.verdict.quality == "ok"
+    assert app.session.models.prediction.maps.verdict.quality == "ok"
     assert len(app.viewer.open_sample(PLUGIN, "heads")) == 2
 
 

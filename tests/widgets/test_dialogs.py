@@ -83,7 +83,7 @@ def test_a_long_cine_shows_its_first_frame_before_the_others_decode(launch, tmp_
 
 def test_marking_a_distance_turns_pixels_into_millimetres(launch, scans):
     app = launch(scans / "scan00.png")
-    app.wait(lambda: app.session.prediction and not app.session.busy)
+    app.wait(lambda: app.session.models.prediction and not app.session.jobs.busy)
     in_pixels = float(app.dock.label_view.reading.text().split()[1])
     assert app.dock.scale_row.text.text() == "no scale"
     app.press("M")
@@ -104,7 +104,7 @@ def test_pixels_are_reviewed_and_then_exported(launch, project, tmp_path):
         app.click(bar.export)
         bar.dialog.format.value, bar.dialog.out.value = Format.COCO, tmp_path / "out"
         app.click(bar.dialog.ok)
-        app.wait(lambda: not app.session.busy)
+        app.wait(lambda: not app.session.jobs.busy)
 
     export()
     assert "burned-in names" in app.message
@@ -116,10 +116,11 @@ def test_pixels_are_reviewed_and_then_exported(launch, project, tmp_path):
     start, end = ((corner + QPointF(*p) * zoom).toPoint() for p in ((100, 10), (200, 30)))
     QTest.mousePress(sheet.picture, LEFT, PLAIN, start)
     QTest.mouseRelease(sheet.picture, LEFT, PLAIN, end)
+    app.wait(lambda: sheet.picture.boxes)
     sheet.view.setCurrentIndex(sheet.thumbnails.index(1))
     QTest.keyClick(sheet.view, Qt.Key.Key_Space)
     app.click(sheet.confirm)
-    assert sheet.status.text() == "Every sheet is confirmed."
+    app.wait(lambda: sheet.line.text.text() == "Every sheet is confirmed.")
     sheet.accept()
 
     export()

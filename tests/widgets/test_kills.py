@@ -53,7 +53,7 @@ def test_a_killed_worker_restarts_itself(launch, project):
     app = launch(project.folder)
     app.wait_for_prediction()
     app.press("A")
-    app.session.predictions.client.process.kill()
+    app.session.models.client.process.kill()
     app.session.go(7)
     app.wait_for_prediction()
     assert get_draft(project, 1, app.session.author).tool == "prediction"
@@ -64,7 +64,7 @@ def test_a_killed_trainer_can_be_resumed(launch, project, tiny_recipe):
     app = launch(project.folder)
     app.train.recipe.value, app.train.recipe_file.value = "from a file", tiny_recipe
     app.train.minutes.value = 0
-    app.click(app.train.start)
+    app.start_training()
     app.wait(lambda: app.train.watcher.status.curves["loss"])
     (trainer,) = (p for p in psutil.Process().children() if "train" in p.cmdline())
     trainer.kill()

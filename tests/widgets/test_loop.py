@@ -35,7 +35,7 @@ def test_import_predict_correct_save_train_switch(launch, tmp_path, scans, tiny_
     assert float(app.dock.model_view.reading.text().split()[1]) == pytest.approx(
         true_hc_mm(5), 0.03
     )
-    starter = app.session.prediction
+    starter = app.session.models.prediction
 
     app.press("A")
     end = handles(starter.maps.verdict.label.ellipse)[0]
@@ -46,18 +46,18 @@ def test_import_predict_correct_save_train_switch(launch, tmp_path, scans, tiny_
     assert (saved.tool, saved.model_seen) == ("ellipse", starter.answer.model_id)
 
     choose_recipe(app, tiny_recipe)
-    app.click(app.train.start)
+    app.start_training()
     app.wait(lambda: not app.train.watcher.active)
     assert "6 labelled, 2 unlabelled" in app.train.setting.text(), app.train.line.text()
     assert "Device: " in app.train.setting.text()
     for name in ("supervised", "cps", "sat", "pcm", "val_dice", "accepted", "temperature"):
         assert len(app.train.curves.lines[name].getData()[0]) >= 2
-    assert app.session.prediction is starter
+    assert app.session.models.prediction is starter
 
     app.click(app.train.use)
     app.wait_for_prediction()
     trained = ModelFile.read(list_models(app.session.project)[0].path)
-    assert app.session.prediction.answer.model_id == trained.id != starter.answer.model_id
+    assert app.session.models.prediction.answer.model_id == trained.id != starter.answer.model_id
     app.close()
 
     again = launch(tmp_path / "new")
@@ -74,7 +74,7 @@ def test_fine_tuning_with_the_shape_prior_and_its_report(launch, project, tiny_r
     choose_recipe(app, tiny_recipe)
     app.train.start_from.value = "starter"
     assert not app.train.report.isEnabled()
-    app.click(app.train.start)
+    app.start_training()
     app.wait(lambda: not app.train.watcher.active)
     assert "starts from a fetal-head model" in app.train.setting.text(), app.train.line.text()
     assert {"consistency", "prior"} < app.train.watcher.status.curves.keys()
@@ -89,7 +89,7 @@ def test_a_run_outlives_its_window_and_stops_and_resumes(launch, project, tiny_r
     tiny_recipe.write_text(TINY_RECIPE.replace("steps: 4", "steps: 5000"))
     app = launch(project.folder)
     choose_recipe(app, tiny_recipe)
-    app.click(app.train.start)
+    app.start_training()
     (run,) = list_runs(project)
     try:
         app.close()
@@ -109,6 +109,6 @@ def test_a_run_outlives_its_window_and_stops_and_resumes(launch, project, tiny_r
 
 def test_a_trainer_that_cannot_start_says_why(launch, project):
     app = launch(project.folder)
-    app.click(app.train.start)
+    app.start_training()
     app.wait(app.train.resume.isEnabled)
     assert "could not be downloaded" in app.train.line.text()

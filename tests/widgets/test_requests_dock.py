@@ -20,15 +20,15 @@ def test_request_label_retrain_and_request_again(launch, project):
         assert np.all(app.layer("Model").data == HALO, axis=2).sum() > 300
         app.press("Return")
     assert [request.state for request in list_requests(project)] == ["done", "done"]
-    assert "round is done" in dock.retrainer.start.text()
+    app.wait(lambda: "round is done" in dock.retrainer.start.text())
 
     dock.retrainer.minutes.setValue(0.1)
     app.click(dock.retrainer.start)
     app.wait(lambda: dock.ask.text() == "Request next round")
     if dock.retrainer.insist.isVisible():
-        assert (session.model_name, "is worse" in dock.line.text.text()) == ("starter", True)
+        assert (session.models.name, "is worse" in dock.line.text.text()) == ("starter", True)
         app.click(dock.retrainer.insist)
-    assert session.model_name == "run-001"
+    assert session.models.name == "run-001"
     app.wait(dock.plot.isVisible)
     assert list(dock.plot.lines["labels"].getData()[0]) == [7]
     assert "It takes 20 validation subjects" in dock.outlook.text()

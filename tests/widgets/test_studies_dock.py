@@ -19,6 +19,7 @@ def reply(dialog, text):
 
 def test_a_coordinator_runs_a_study_from_the_dock(launch, reserve, tmp_path, monkeypatch):
     def do(button, line=None):
+        app.wait(button.isEnabled)
         button.click()
         app.wait(lambda: not (line or dock.line).running)
         return (line or dock.line).text.text()
@@ -28,6 +29,7 @@ def test_a_coordinator_runs_a_study_from_the_dock(launch, reserve, tmp_path, mon
 
     app = launch(reserve.folder)
     dock = app.studies
+    dock.come_forward()
     dock.new.click()
     form = dock.dialog
     assert "name: Field required" in do(form.ok, form.line)
@@ -55,9 +57,9 @@ def test_a_coordinator_runs_a_study_from_the_dock(launch, reserve, tmp_path, mon
         app.wait(window.page.submit.isEnabled)
         window.page.submit.click()
     window.close()
-    assert "finished" in dock.people.item(0).text()
+    app.wait(lambda: "finished" in dock.people.item(0).text())
 
-    dock.amend.click()
+    do(dock.amend)
     dock.dialog.old.setCurrentText("R2")
     assert "Give a reason" in do(dock.dialog.ok, dock.dialog.line)
     dock.dialog.reason.setText("moved away")
@@ -65,7 +67,7 @@ def test_a_coordinator_runs_a_study_from_the_dock(launch, reserve, tmp_path, mon
     app.wait(lambda: "R2 left" in dock.line.text.text())
     assert "intact" in do(dock.verify)
     do(dock.cases)
-    assert dock.dialog.table.rowCount() == 3
+    assert dock.dialog.cells.rowCount() == 3
     dock.dialog.accept()
     opened = []
     monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)
@@ -73,7 +75,7 @@ def test_a_coordinator_runs_a_study_from_the_dock(launch, reserve, tmp_path, mon
     assert "Wrote" in do(dock.report)
     assert [url.toLocalFile() for url in opened] == [str(tmp_path / "report/report.html")]
     assert Study(reserve, "pilot").closed
-    assert dock.adopt.isEnabled()
+    app.wait(dock.adopt.isEnabled)
 
 
 def test_the_workbench_asks_who_is_working_and_hides_the_cases(launch, reserve):
@@ -98,7 +100,7 @@ def test_the_workbench_asks_who_is_working_and_hides_the_cases(launch, reserve):
         app.press(key)
     app.drag((50, 50), (90, 90), (150, 150))
     assert seal.isVisible()
-    assert (session.prediction, session.sheet.label) == (None, None)
+    assert (session.models.prediction, session.sheet.label) == (None, None)
     assert not any(app.layer(name).data.any() for name in ("Model", "Label"))
     assert "HC" not in app.dock.label_view.reading.text() + app.dock.model_view.reading.text()
     with pytest.raises(InWashoutError):

@@ -42,17 +42,17 @@ def shows(layer, colour):
 
 def test_a_proposal_becomes_a_label_only_when_accepted_and_takes_one_key(app, project):
     assert history(project, 6) == []
-    proposal = app.session.prediction.maps.verdict.label
+    proposal = app.session.models.prediction.maps.verdict.label
     app.press("Return")
     (saved,) = history(project, 6)
     assert (saved.label.ellipse, saved.tool) == (proposal.ellipse, "prediction")
     assert app.session.sheet.frame.id == 7
-    assert app.worklist.progress.format() == "8 of 10 labelled"
+    app.wait(lambda: app.worklist.progress.format() == "8 of 10 labelled")
 
 
 def test_a_click_corrects_the_contour_and_the_measurements_follow(app):
-    app.session.predictions.client.ask = None  # any further use would raise
-    proposal = app.session.prediction.maps.verdict.label.ellipse
+    app.session.models.client.ask = None  # any further use would raise
+    proposal = app.session.models.prediction.maps.verdict.label.ellipse
     click = proposal.centre + 1.12 * proposal.axes[0]
     app.press("G")
     answer(app.dock.notes.dialog, "24+3")
@@ -103,12 +103,14 @@ def test_unusable_comment_and_bulk_triage(app, project):
     app.click(app.worklist.all)
     app.click(app.worklist.aside)
     answer(app.worklist.dialog, "other anatomy")
+    app.wait(lambda: not app.session.jobs.busy)
     reasons = [frame.set_aside for frame in list_frames(project)[4:9]]
     assert reasons == [None, "poor quality", "other anatomy", "other anatomy", None]
     assert app.session.sheet is None
     app.choose(app.worklist.filter, "Set aside")
     app.click(app.worklist.all)
     app.click(app.worklist.back)
+    app.wait(lambda: not app.session.jobs.busy)
     assert not any(frame.set_aside for frame in list_frames(project))
 
 
@@ -120,7 +122,7 @@ def test_the_worklist_sorts_by_uncertainty_and_opens_a_clicked_frame(app):
         place = app.worklist.view.visualRect(app.worklist.frames.index(at)).center()
         QTest.mouseClick(app.worklist.view.viewport(), LEFT, pos=place)
         app.wait_for_prediction()
-        verdict = app.session.prediction.maps.verdict
+        verdict = app.session.models.prediction.maps.verdict
         doubts.append((verdict.quality == "review", verdict.vagueness))
     assert doubts[0] > doubts[1] > doubts[2]
     assert sorted(app.session.ids) == list(range(1, 11)) != app.session.ids
@@ -162,7 +164,7 @@ def test_the_pseudo_labels_explain_themselves(app):
 
     app.press("5")
     assert hovering(head(5).ellipse.centre).endswith("Accepted as head")
-    probability = app.session.prediction.maps.probability
+    probability = app.session.models.prediction.maps.probability
     y, x = np.unravel_index(np.abs(probability - 0.5).argmin(), SIZE)
     assert all(word in hovering((x, y)) for word in ("p 0.", "entropy", "KL", "Rejected: unsure"))
 
@@ -182,11 +184,11 @@ def test_two_models_on_one_frame(launch, project):
     choose_model(project, STARTER)
     app = launch(project.folder)
     app.choose(app.dock.model_view.rivals, "twin")
-    app.wait(lambda: app.session.rival)
+    app.wait(lambda: app.session.models.rival)
     assert "Dice between them 1.000" in app.dock.model_view.reading.text()
-    maps = app.session.prediction.maps
+    maps = app.session.models.prediction.maps
     moved = np.roll(maps.contour, 30, axis=1)
-    picture = app.dock.model_view.controls.picture(app.session.prediction, rival=moved)
+    picture = app.dock.model_view.controls.picture(app.session.models.prediction, rival=moved)
     assert np.array_equal((picture == RIVAL).all(axis=-1), moved & ~maps.contour)
 
 
@@ -198,6 +200,7 @@ def test_the_first_run_panel_leads_to_a_project_and_remembers_it(launch):
     assert not app.dock.welcome.isVisible()
     app.close()
     app = launch()
+    app.wait(lambda: app.dock.welcome.recent)
     app.click(app.dock.welcome.recent[0])
     assert app.session.sheet.frame.file == "simulated-01.png"
 

@@ -1,6 +1,7 @@
 """The reading window: a cover that names whose pack it is, and the cases behind it."""
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from pathlib import Path
 
 from napari.qt import get_qapp, get_stylesheet
@@ -9,10 +10,10 @@ from qtpy.QtGui import QCloseEvent
 from qtpy.QtWidgets import QFileDialog, QStackedWidget, QWidget
 
 from napari_ultraseminet.imaging.names import safe_name
-from napari_ultraseminet.project.packs import RETURN_SUFFIX, Returned, write_returned
+from napari_ultraseminet.project.packs import RETURN_SUFFIX, Pack, Returned, write_returned
 from napari_ultraseminet.project.sitting import Sitting
 from napari_ultraseminet.studies.washout import in_words
-from napari_ultraseminet.widgets.background import SHOWN_ERRORS
+from napari_ultraseminet.widgets.background import SHOWN_ERRORS, Background, Latest
 from napari_ultraseminet.widgets.controls import BUTTON_STYLE, button, column, row, text_label
 from napari_ultraseminet.widgets.reading.case_page import CasePage
 
@@ -25,8 +26,8 @@ _open_windows: set["ReadingWindow"] = set()
 class ReadingWindow(QStackedWidget):
     closed = Signal()
 
-    def __init__(self, path: Path, deliver: Deliver | None = None) -> None:
-        sitting = Sitting(path)
+    def __init__(self, pack: Path | Pack, deliver: Deliver | None = None) -> None:
+        sitting = Sitting(pack)
         get_qapp()  # which tells Qt where the theme's icons are
         super().__init__()
         self.sitting, self._deliver, contents = sitting, deliver, sitting.contents
@@ -35,6 +36,8 @@ class ReadingWindow(QStackedWidget):
         self.setStyleSheet(get_stylesheet("dark") + BUTTON_STYLE)
         self.setContentsMargins(10, 10, 10, 10)
         self.resize(1280, 720)
+        self._background, self._closing = Background(), False
+        self._delivering = Latest(self._background)
         self.page = CasePage(sitting)
         self.page.left.connect(self._show_cover)
 
@@ -70,10 +73,16 @@ class ReadingWindow(QStackedWidget):
             )
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self.page.leave() and not self.property("warned"):
+        if not (self._closing or self.page.leave() or self.property("warned")):
             self.setProperty("warned", True)  # a second try closes it all the same
             event.ignore()
             return
+        self._closing = True
+        if self._delivering.busy:  # it closes once the reads are in the project
+            self.setEnabled(False)
+            event.ignore()
+            return
+        self._background.close()
         self.sitting.close()
         self.page.canvas.view.close()
         _open_windows.discard(self)
@@ -106,11 +115,18 @@ class ReadingWindow(QStackedWidget):
         self.setCurrentWidget(self.cover)
         self.message.clear()
         if self._deliver and done:
-            try:
-                self._deliver(sitting.returned())
-            except SHOWN_ERRORS as error:
-                self.message.setText(str(error))
-                self.send.show()
+            deliver, returned = self._deliver, sitting.returned()
+            self._delivering.run(lambda _: deliver(returned), self._delivered)
+
+    def _delivered(self, done: Future) -> None:
+        try:
+            done.result()
+        except SHOWN_ERRORS as error:
+            self.message.setText(str(error))
+            self.send.show()
+        finally:
+            if self._closing:
+                self.close()
 
     def _ask_where(self) -> None:
         contents = self.sitting.contents
@@ -120,6 +136,6 @@ class ReadingWindow(QStackedWidget):
             self.send_back(Path(chosen))
 
 
-def run_reading(path: Path, deliver: Deliver | None = None) -> None:
-    ReadingWindow(path, deliver).showMaximized()
+def run_reading(pack: Pack, deliver: Deliver | None = None) -> None:
+    ReadingWindow(pack, deliver).showMaximized()
     get_qapp().exec()

@@ -1,6 +1,7 @@
 """The Requests dock: ask for labels, answer them, retrain, and ask again."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 
@@ -11,25 +12,26 @@ from qtpy.QtWidgets import QLineEdit, QSpinBox, QWidget
 from napari_ultraseminet.active import rounds
 from napari_ultraseminet.active.learning_curve import Point, learning_curve, outlook
 from napari_ultraseminet.active.outsourcing import collect_labels, pack_requests
-from napari_ultraseminet.errors import UserError
 from napari_ultraseminet.imaging.parallel import Progress
 from napari_ultraseminet.project.answers import collect_each
 from napari_ultraseminet.project.frames import get_frame
 from napari_ultraseminet.project.requests import can_answer
 from napari_ultraseminet.project.store import Project
+from napari_ultraseminet.widgets.background import SHOWN_ERRORS, Latest
 from napari_ultraseminet.widgets.controls import button, column, row, text_label
 from napari_ultraseminet.widgets.dock import Dock
+from napari_ultraseminet.widgets.jobs import on_project
 from napari_ultraseminet.widgets.pack_files import ask_for_returns, ask_where_to_pack
 from napari_ultraseminet.widgets.requests.curve_plot import CurvePlot
 from napari_ultraseminet.widgets.requests.inbox import Inbox
 from napari_ultraseminet.widgets.requests.retrainer import Retrainer
-from napari_ultraseminet.widgets.task_line import TaskLine
+from napari_ultraseminet.widgets.task_line import ProjectLine
 
 
 class RequestsDock(Dock):
     def __init__(self, napari_viewer: ViewerModel) -> None:
         super().__init__(napari_viewer)
-        self.line = TaskLine(self.session, self.session.background_for(self))
+        self.line = ProjectLine(self.session, self)
         self.count, self.to = QSpinBox(), QLineEdit()
         self.count.setRange(1, 5000)
         self.count.setValue(10)
@@ -56,13 +58,14 @@ class RequestsDock(Dock):
         column(body, self.controls, self.line, self.plot, self.outlook).setStretch(0, 1)
         self.setWidget(body)
 
-        self._grader = TaskLine(self.session, self.session.background_for(self))
+        self._grading = Latest(self.session.jobs.thread_for(self))
         self.line.busy.connect(self.controls.setDisabled)
         self.inbox.round_done.connect(self._on_round)
         self.retrainer.graded.connect(self._offer_next_round)
         self.session.project_changed.connect(self._on_project)
-        self.session.models_changed.connect(self._draw_curve)
-        self.came_forward.connect(self.inbox.refresh)
+        self.session.models.changed.connect(self._draw_curve)
+        for change in (self.came_forward, self.session.frame_changed, self.session.saved):
+            change.connect(self._refresh)
         self.came_forward.connect(self._draw_curve)
         self.session.labels_returned.connect(self.collect_files)
         self._on_project()
@@ -82,10 +85,14 @@ class RequestsDock(Dock):
 
     def _on_project(self) -> None:
         self.controls.setEnabled(self.session.project is not None and not self.line.running)
+        self._grading.cancel()
         self.plot.show_points([])
         self.outlook.clear()
         self.line.say("")
-        self.inbox.refresh()
+
+    def _refresh(self) -> None:
+        if self.in_front:
+            self.inbox.refresh()
 
     def _on_round(self, done: bool) -> None:
         self.retrainer.start.setText("The round is done: retrain" if done else "Retrain")
@@ -145,11 +152,14 @@ class RequestsDock(Dock):
         self.line.say(text)
 
     def _draw_curve(self) -> None:
-        def show(points: list[Point]) -> None:
-            if project is self.session.project and project:
-                self.plot.show_points(points)
-                self.outlook.setText(outlook(points, project.target.negligible_dice))
+        def show(done: Future[list[Point]]) -> None:
+            assert project
+            try:
+                self.plot.show_points(done.result())
+                self.outlook.setText(outlook(done.result(), project.target.negligible_dice))
+            except SHOWN_ERRORS as error:
+                self.outlook.setText(str(error))
 
         project = self.session.project
         if project and self.in_front:  # grading runs every model
-            self._grader.run(learning_curve, show, unless=(UserError, self.outlook.setText))
+            self._grading.run(on_project(project, learning_curve), show)

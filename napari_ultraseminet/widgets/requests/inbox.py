@@ -1,15 +1,21 @@
 """The open requests, each a click from the workbench."""
 
+from concurrent.futures import Future
 from itertools import islice
 
 from qtpy.QtCore import Qt, Signal
 from qtpy.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
 
+from napari_ultraseminet.imaging.parallel import Progress
 from napari_ultraseminet.project import requests
 from napari_ultraseminet.project.frames import get_frame
+from napari_ultraseminet.project.requests import Request
+from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.project.triage import REASONS
 from napari_ultraseminet.project.worklist import Query, Show
+from napari_ultraseminet.widgets.background import Latest
 from napari_ultraseminet.widgets.controls import ask_text, button, column, row, text_label
+from napari_ultraseminet.widgets.jobs import on_project
 from napari_ultraseminet.widgets.session import Session
 
 _REQUEST = Qt.ItemDataRole.UserRole
@@ -22,7 +28,8 @@ class Inbox(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self._shown: object = None
+        self.loading = Latest(session.jobs.thread_for(self))
+        self._listed: list[tuple[Request, str]] = []
         self.title, self.list = text_label(), QListWidget()
         self.list.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -38,8 +45,7 @@ class Inbox(QWidget):
         heading.setStretch(0, 1)
         self.buttons = row(self.skip, self.withdraw)
         column(self, heading, self.list, self.buttons)
-        for change in (session.frame_changed, session.work_changed, session.project_changed):
-            change.connect(self.refresh)
+        session.project_changed.connect(self._forget)
 
     def open(self, frame_id: int | None = None) -> None:
         """The workbench then lists the requests, so that Enter goes on to the next."""
@@ -50,34 +56,44 @@ class Inbox(QWidget):
             session.go_to(frame_id)
 
     def refresh(self) -> None:
-        project, author, sheet = self.session.project, self.session.author, self.session.sheet
-        if project is None or self.session.closed:
-            return
-        latest = requests.latest_round(project)
-        waiting = [request for request in latest if request.state == "open"]
-        everyone = self.everyone.isChecked()
-        mine = (r for r in waiting if everyone or requests.can_answer(project, r, author))
-        shown = list(islice(mine, _MOST_LISTED))
-        if (project.folder, shown) != self._shown:
-            self._shown = project.folder, shown
+        def read(project: Project, _: Progress) -> tuple[list[Request], list[tuple[Request, str]]]:
+            latest = requests.latest_round(project)
+            waiting = (request for request in latest if request.state == "open")
+            mine = (r for r in waiting if everyone or requests.can_answer(project, r, author))
+            listed = islice(mine, _MOST_LISTED)
+            return latest, [(r, get_frame(project, r.frame).name) for r in listed]
+
+        def show(done: Future) -> None:
+            with self.session.reporting():
+                self._show(*done.result())
+
+        author, everyone = self.session.author, self.everyone.isChecked()
+        if self.session.project:
+            self.loading.run(on_project(self.session.project, read), show)
+
+    def _show(self, latest: list[Request], listed: list[tuple[Request, str]]) -> None:
+        if listed != self._listed:
+            self._listed = listed
             self.list.clear()
-            for request in shown:
-                name = get_frame(project, request.frame).name
+            for request, name in listed:
                 who = f" (for {request.person})" * bool(request.person)
-                QListWidgetItem(f"{name}{who}\n{request.reason}", self.list).setData(
-                    _REQUEST, request
-                )
-        places = [
-            at for at, request in enumerate(shown) if sheet and request.frame == sheet.frame.id
-        ]
+                item = QListWidgetItem(f"{name}{who}\n{request.reason}", self.list)
+                item.setData(_REQUEST, request)
+        sheet = self.session.sheet
+        places = [at for at, (r, _) in enumerate(listed) if sheet and r.frame == sheet.frame.id]
         if len(self.list.selectedItems()) < 2:
             self.list.setCurrentRow(places[0] if places else -1)
+        closed = sum(request.state != "open" for request in latest)
         if latest:
-            closed = len(latest) - len(waiting)
             self.title.setText(f"Round {latest[0].round}: {closed} of {len(latest)} answered")
         else:
             self.title.setText("No requests yet.")
-        self.round_done.emit(not waiting and any(request.state == "done" for request in latest))
+        self.round_done.emit(closed == len(latest) and any(r.state == "done" for r in latest))
+
+    def _forget(self) -> None:
+        """Or a click could skip another project's request by its number."""
+        self.loading.cancel()
+        self._show([], [])
 
     def _selected(self) -> list[int]:
         return [item.data(_REQUEST).id for item in self.list.selectedItems()]

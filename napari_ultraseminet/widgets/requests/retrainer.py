@@ -4,11 +4,15 @@ from qtpy.QtCore import QTimer, Signal
 from qtpy.QtWidgets import QDoubleSpinBox, QWidget
 
 from napari_ultraseminet.active.retraining import consider, plan_retraining
+from napari_ultraseminet.errors import UserError
+from napari_ultraseminet.imaging.parallel import Progress
 from napari_ultraseminet.project.models import model_in_use
+from napari_ultraseminet.project.runs import Run
+from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.training.recipe_file import DEFAULT, load_recipe
 from napari_ultraseminet.training.watcher import Watcher
 from napari_ultraseminet.widgets.controls import button, column, row
-from napari_ultraseminet.widgets.task_line import TaskLine
+from napari_ultraseminet.widgets.task_line import ProjectLine
 
 _POLL_MS = 500
 
@@ -16,7 +20,7 @@ _POLL_MS = 500
 class Retrainer(QWidget):
     graded = Signal(str)
 
-    def __init__(self, line: TaskLine) -> None:
+    def __init__(self, line: ProjectLine) -> None:
         super().__init__()
         self.line, self.session = line, line.session
         self.watcher: Watcher | None = None
@@ -40,24 +44,24 @@ class Retrainer(QWidget):
         self.start.setEnabled(True)
 
     def _start(self) -> None:
-        project = self.session.project
-        assert project
-        self.watcher = watcher = Watcher(project)
-        with self.line.reporting():
+        def plan(own: Project, _: Progress) -> Run:
             watcher.poll()
             if watcher.active:
-                return self.line.say(
-                    "A model is training already. See the Train panel.", error=True
-                )
-            run = plan_retraining(
-                project, load_recipe(DEFAULT, project.target), self.minutes.value()
-            )
+                raise UserError("A model is training already. See the Train panel.")
+            return plan_retraining(own, load_recipe(DEFAULT, own.target), minutes)
+
+        def begin(run: Run) -> None:
             watcher.start(run, "auto", None)
-            self.start.setEnabled(False)
-            self.insist.hide()
-            self.line.say(f"{run.name} is starting…")
-            self._timer.start(_POLL_MS)
-        return None
+            if watcher.project is self.session.project:
+                self.watcher = watcher
+                self.start.setEnabled(False)
+                self.insist.hide()
+                self.line.say(f"{run.name} is starting…")
+                self._timer.start(_POLL_MS)
+
+        assert self.session.project
+        watcher, minutes = Watcher(self.session.project), self.minutes.value()
+        self.line.run(plan, begin)
 
     def _poll(self) -> None:
         watcher = self.watcher
@@ -75,12 +79,13 @@ class Retrainer(QWidget):
 
     def _decided(self, outcome: tuple[bool, str]) -> None:
         assert self.session.project
-        self.session.use_model(model_in_use(self.session.project))
+        self.session.models.use(model_in_use(self.session.project))
         self.insist.setVisible(not outcome[0])
         self.graded.emit(outcome[1])
 
     def _insist(self) -> None:
         assert self.watcher and self.watcher.run
-        self.session.use_model(self.watcher.run.name)
-        self.insist.hide()
-        self.line.say(f"{self.watcher.run.name} is now in use.")
+        with self.line.reporting():
+            self.session.models.use(self.watcher.run.name)
+            self.insist.hide()
+            self.line.say(f"{self.watcher.run.name} is now in use.")

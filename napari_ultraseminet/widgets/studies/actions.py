@@ -10,6 +10,7 @@ from qtpy.QtWidgets import QFileDialog, QMessageBox
 
 from napari_ultraseminet.imaging.names import safe_name
 from napari_ultraseminet.imaging.parallel import Progress
+from napari_ultraseminet.project.packs import Pack
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.studies.closing import UnfinishedError, adopt_consensus, close_study
 from napari_ultraseminet.studies.issuing import InWashoutError, issue_pack
@@ -18,12 +19,12 @@ from napari_ultraseminet.studies.reporting import report_study
 from napari_ultraseminet.widgets.controls import ask_text
 from napari_ultraseminet.widgets.pack_files import ask_where_to_pack
 from napari_ultraseminet.widgets.reading.window import ReadingWindow
-from napari_ultraseminet.widgets.task_line import TaskLine
+from napari_ultraseminet.widgets.task_line import ProjectLine
 
 
 class StudyActions:
     def __init__(
-        self, line: TaskLine, study: Callable[[], str], changed: Callable[[str], None]
+        self, line: ProjectLine, study: Callable[[], str], changed: Callable[[str], None]
     ) -> None:
         self.line, self.session, self._study, self._changed = line, line.session, study, changed
 
@@ -41,19 +42,20 @@ class StudyActions:
         self.line.run(job, self._changed, unless=(InWashoutError, again))
 
     def read_here(self, to: str, override: str | None = None) -> None:
-        def job(project: Project, progress: Progress) -> LocalPack:
-            return LocalPack(project, name, to, person, override=override, progress=progress)
+        def job(project: Project, progress: Progress) -> tuple[LocalPack, Pack]:
+            local = LocalPack(project, name, to, person, override=override, progress=progress)
+            return local, Pack.read(local.path)
 
-        def show(pack: LocalPack) -> None:
+        def show(pack: LocalPack, checked: Pack) -> None:
             self._changed("")
-            self.window = ReadingWindow(pack.path, pack.deliver)
+            self.window = ReadingWindow(checked, pack.deliver)
             self.window.closed.connect(pack.close)
             self.window.closed.connect(lambda: self.session.closed or self._changed(pack.summary))
             self.window.showMaximized()
 
         name, person = self._study(), self.session.author
         again = self._with_reason(partial(self.read_here, to))
-        self.line.run(job, show, unless=(InWashoutError, again))
+        self.line.run(job, lambda made: show(*made), unless=(InWashoutError, again))
 
     def ask_where_to_report(self) -> None:
         name = safe_name(f"{self._study()} report")

@@ -8,17 +8,17 @@ from qtpy.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from napari_ultraseminet.errors import UserError
 from napari_ultraseminet.imaging.scale import Box
+from napari_ultraseminet.imaging.sheets import Row
 from napari_ultraseminet.imaging.spacing import parse_spacing
 from napari_ultraseminet.settings_file import checked
 from napari_ultraseminet.studies import amendments
-from napari_ultraseminet.studies.listings import case_rows
 from napari_ultraseminet.studies.protocol import Person
 from napari_ultraseminet.studies.study import Study
 from napari_ultraseminet.widgets.controls import button, column, row, text_label
 from napari_ultraseminet.widgets.dialog import Dialog
 from napari_ultraseminet.widgets.session import Session
 from napari_ultraseminet.widgets.studies.people_table import PeopleTable
-from napari_ultraseminet.widgets.task_line import TaskLine
+from napari_ultraseminet.widgets.task_line import ProjectLine
 
 _KINDS: dict[str, tuple[Callable[..., str], tuple[str, ...]]] = {
     "Replace or remove a reader": (amendments.replace_reader, ("old", "new")),
@@ -33,14 +33,14 @@ _KINDS: dict[str, tuple[Callable[..., str], tuple[str, ...]]] = {
 class AmendDialog(Dialog):
     amended = Signal(str)
 
-    def __init__(self, session: Session, parent: QWidget, study: Study) -> None:
+    def __init__(self, session: Session, parent: QWidget, study: Study, cases: list[Row]) -> None:
         super().__init__(session, parent, "Amend the study")
         self.setMinimumWidth(680)
         self.name = study.name
         self.kind, self.old, self.case = QComboBox(), QComboBox(), QComboBox()
         self.kind.addItems(_KINDS)
         self.old.addItems([reader.name for reader in study.schedules])
-        for case in case_rows(study):
+        for case in cases:
             text = "{case}: {file}, subject {subject}, {scale}, {state}".format_map(case)
             self.case.addItem(text, case["case"])
         self.new, self.sure = PeopleTable(grows=False), QCheckBox("Erase their pictures for good")
@@ -50,7 +50,7 @@ class AmendDialog(Dialog):
         )
         self.box.setPlaceholderText("Left, top, width, height, in pixels: 0,0,800,60")
         self.reason.setPlaceholderText("The reason, which goes into the report. Name no patient.")
-        self.about, self.line = text_label(lines=2), TaskLine(session, self.background)
+        self.about, self.line = text_label(lines=2), ProjectLine(session, self)
         self.ok = button("Amend", self._amend)
         self.line.busy.connect(self.ok.setDisabled)
         names = ("old", "new", "case", "spacing_mm", "box", "sure")

@@ -1,6 +1,7 @@
 """The Studies dock: each person's progress, and every step of a study's life."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 
@@ -9,22 +10,25 @@ from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QWidget
 
 from napari_ultraseminet.imaging.parallel import Progress
+from napari_ultraseminet.imaging.sheets import Row
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.studies import listings
 from napari_ultraseminet.studies.collecting import collect_files
 from napari_ultraseminet.studies.study import Study, study_names
 from napari_ultraseminet.studies.turns import status_rows
 from napari_ultraseminet.studies.verification import verify_study
+from napari_ultraseminet.widgets.background import Latest
 from napari_ultraseminet.widgets.compare_dialog import CompareDialog
 from napari_ultraseminet.widgets.controls import button, column, combo, row
 from napari_ultraseminet.widgets.dock import Dock
+from napari_ultraseminet.widgets.jobs import on_project
 from napari_ultraseminet.widgets.pack_files import ask_for_returns
 from napari_ultraseminet.widgets.plan_dialog import PlanDialog
 from napari_ultraseminet.widgets.rows_dialog import RowsDialog
 from napari_ultraseminet.widgets.studies.actions import StudyActions
 from napari_ultraseminet.widgets.studies.amend_dialog import AmendDialog
 from napari_ultraseminet.widgets.studies.protocol_dialog import ProtocolDialog
-from napari_ultraseminet.widgets.task_line import TaskLine
+from napari_ultraseminet.widgets.task_line import ProjectLine
 
 _NAME = Qt.ItemDataRole.UserRole
 
@@ -35,7 +39,8 @@ class StudiesDock(Dock):
         self.studies: QComboBox = combo("The project's studies.", lambda _: self._show_people())
         self.people = QListWidget()
         self.people.setMinimumHeight(110)
-        self.line = TaskLine(self.session, self.session.background_for(self))
+        self.line = ProjectLine(self.session, self)
+        self.loading = Latest(self.session.jobs.thread_for(self))
         self.steps = steps = StudyActions(self.line, self.studies.currentText, self._changed)
         self.new = button("New study…", self._new)
         self.pack = button("Pack…", self._for_person(steps.ask_where_to_pack), tip="To send away.")
@@ -91,29 +96,37 @@ class StudiesDock(Dock):
         self._show_people()
 
     def _show_people(self) -> None:
-        project, name, at = (
-            self.session.project,
-            self.studies.currentText(),
-            self.people.currentRow(),
-        )
-        self.people.clear()
-        self.of_study.setEnabled(bool(name))
-        if not (project and name):
-            return
-        with self.line.reporting():
+        def read(project: Project, _: Progress) -> tuple[list[Row], bool]:
             study = Study(project, name)
-            for turn in status_rows(study):
-                block = f", block {turn['block']} of {turn['blocks']}" * bool(turn["block"])
-                until = f" until {turn['opens']}" * bool(turn["opens"])
-                who = f"{turn['person'] or 'Nobody yet'}, {turn['role']}"
-                who += f": {turn['done']} of {turn['of']}" * bool(turn["blocks"])
-                text = f"{who}{block}\n    {turn['state']}{until}"
-                item = QListWidgetItem(text, self.people)
-                item.setData(_NAME, turn["person"])
-            self.people.setCurrentRow(min(max(at, 0), self.people.count() - 1))
-            for only_while_open in (self.pack, self.read, self.collect, self.end):
-                only_while_open.setEnabled(not study.closed)
-            self.adopt.setEnabled(study.closed)
+            return status_rows(study), study.closed
+
+        def show(done: Future[tuple[list[Row], bool]]) -> None:
+            with self.line.reporting():
+                self._list_people(*done.result(), place)
+
+        project, name = self.session.project, self.studies.currentText()
+        place = max(self.people.currentRow(), 0)
+        self.of_study.setEnabled(False)
+        self.loading.cancel()
+        if project and name and self.in_front:
+            self.loading.run(on_project(project, read), show)
+        else:
+            self.people.clear()
+
+    def _list_people(self, turns: list[Row], closed: bool, place: int) -> None:
+        self.people.clear()
+        for turn in turns:
+            block = f", block {turn['block']} of {turn['blocks']}" * bool(turn["block"])
+            until = f" until {turn['opens']}" * bool(turn["opens"])
+            who = f"{turn['person'] or 'Nobody yet'}, {turn['role']}"
+            who += f": {turn['done']} of {turn['of']}" * bool(turn["blocks"])
+            item = QListWidgetItem(f"{who}{block}\n    {turn['state']}{until}", self.people)
+            item.setData(_NAME, turn["person"])
+        self.people.setCurrentRow(min(place, self.people.count() - 1))
+        for only_while_open in (self.pack, self.read, self.collect, self.end):
+            only_while_open.setEnabled(not closed)
+        self.adopt.setEnabled(closed)
+        self.of_study.setEnabled(True)
 
     def _for_person(self, step: Callable[[str], None]) -> Callable[[], None]:
         def take() -> None:
@@ -134,12 +147,17 @@ class StudiesDock(Dock):
         self.dialog.present()
 
     def _amend(self) -> None:
-        assert self.session.project
-        with self.line.reporting():
-            study = Study(self.session.project, self.studies.currentText())
-            self.dialog = AmendDialog(self.session, self, study)
+        def read(project: Project, _: Progress) -> tuple[Study, list[Row]]:
+            study = Study(project, name)
+            return study, listings.case_rows(study)
+
+        def ask(study: Study, cases: list[Row]) -> None:
+            self.dialog = AmendDialog(self.session, self, study, cases)
             self.dialog.amended.connect(self._changed)
             self.dialog.present()
+
+        name = self.studies.currentText()
+        self.line.run(read, lambda found: ask(*found))
 
     def _ask_for_files(self) -> None:
         if files := ask_for_returns(self):

@@ -17,7 +17,7 @@ from napari_ultraseminet.widgets.review_dialog import ReviewDialog
 from napari_ultraseminet.widgets.session import Session
 from napari_ultraseminet.widgets.settings_form import SettingsForm
 from napari_ultraseminet.widgets.studies.people_table import PeopleTable
-from napari_ultraseminet.widgets.task_line import TaskLine
+from napari_ultraseminet.widgets.task_line import ProjectLine
 
 _KINDS = "Protocols (*.yaml *.yml)"
 _HINT = (
@@ -35,7 +35,7 @@ class ProtocolDialog(Dialog):
         self.form = SettingsForm(Protocol, without=("format_version", "readers", "adjudicator"))
         self.form.inputs["seed"].setText(str(secrets.randbelow(10**6)))
         self.readers, self.adjudicator = PeopleTable(grows=True), PeopleTable(grows=False)
-        self.line = TaskLine(session, self.background)
+        self.line = ProjectLine(session, self)
         self.line.say(_HINT)
         self.ok = button("Lock the study", self._lock)
         self.line.busy.connect(self.ok.setDisabled)
