@@ -1,46 +1,24 @@
 """A change of frame, a slider and a click in the real window, against napari's bare swap.
 
-xvfb-run python benchmarks/browsing.py PROJECT
+xvfb-run -s "-screen 0 1366x768x24" python benchmarks/browsing.py HC18_FOLDER
 """
 
-import statistics
 import sys
-import time
-from collections.abc import Callable
 from pathlib import Path
 
-import napari
 import numpy as np
-from qtpy.QtWidgets import QApplication
+from driving import Window, hc18_project, median_ms, scratch
 
 from napari_ultraseminet.maps.overlay import MapKind
+from napari_ultraseminet.project.frames import list_frames
 from napari_ultraseminet.widgets.tools import Tool
-from napari_ultraseminet.widgets.window import show_docks
+
+TURNS = range(1, 16)
 
 
-def median_ms(action: Callable[[int], object]) -> float:
-    """Until it is drawn. The pause between is a user's, in which the next frame is prepared."""
-    times = []
-    for turn in range(1, 26):
-        pause = time.perf_counter() + 0.3
-        while time.perf_counter() < pause:
-            QApplication.processEvents()
-            time.sleep(0.005)
-        start = time.perf_counter()
-        action(turn)
-        for _ in range(2):
-            QApplication.processEvents()
-        times.append(time.perf_counter() - start)
-    return 1000 * statistics.median(times)
-
-
-def main(project: Path) -> None:
-    viewer = napari.Viewer()
-    dock = show_docks(viewer, project)
-    dock.window().resize(1366, 740)
-    session, controls, drawing = dock.session, dock.model_view.controls, dock.drawing
-    controls.maps[MapKind.PSEUDO_LABELS].click()
-    frames = []
+def compare(window: Window, project: Path, pause_s: float) -> None:
+    viewer, dock = window.viewer, window.dock
+    controls, drawing = dock.model_view.controls, dock.drawing
 
     def click(turn: int) -> None:
         place = drawing.board.proposal.ellipse.points(30)[turn] + 6
@@ -50,23 +28,37 @@ def main(project: Path) -> None:
     def move(turn: int) -> None:
         controls.thresholds.sliders["min_confidence"].value = 0.7 + turn / 100
 
-    ours = {
-        "next frame": median_ms(lambda turn: (session.go(turn), frames.append(session.pixels))),
-        "slider": median_ms(move),
-        "click to correct": median_ms(click),
-    }
+    window.open(project)
+    ours = {"next frame, labelled": median_ms(window.go, TURNS, pause_s)}
+    window.go(20)
+    ours["next frame, unlabelled"] = median_ms(lambda turn: window.go(20 + turn), TURNS, pause_s)
+    ours["slider"] = median_ms(move, TURNS, 0.1)
+    ours["click to correct"] = median_ms(click, TURNS, 0.1)
+
+    dock.model_view.hover.follow(None)
     viewer.layers.clear()
-    masks = [(frame > 100).astype(np.uint8) for frame in frames]
+    opened = window.session.project
+    frames = [opened.pixels.get(frame.pixels) for frame in list_frames(opened)[: TURNS.stop]]
+    masks = [(np.atleast_3d(frame)[..., 0] > 100).astype(np.uint8) for frame in frames]
     image, labels = viewer.add_image(frames[0]), viewer.add_labels(masks[0])
 
     def swap(turn: int) -> None:
-        image.data, labels.data = frames[turn - 1], masks[turn - 1]
+        image.data, labels.data = frames[turn], masks[turn]
 
-    bare = median_ms(swap)
-    print(f"napari's bare swap: {bare:.0f} ms")
+    bare = median_ms(swap, TURNS, pause_s)
+    viewer.layers.clear()
+    print(f"Frames of {frames[0].shape}. napari's bare swap: {bare:.0f} ms")
     for name, ms in ours.items():
-        print(f"{name}: {ms:.0f} ms, {ms / bare:.1f} times that")
-    viewer.close()
+        print(f"  {name}: {ms:.0f} ms, {ms / bare:.2f} times that")
+
+
+def main(hc18: Path) -> None:
+    with scratch() as folder:
+        window = Window()
+        window.dock.model_view.controls.maps[MapKind.PSEUDO_LABELS].click()
+        compare(window, hc18_project(hc18, folder / "native"), pause_s=0.3)
+        compare(window, hc18_project(hc18, folder / "large", (1920, 1080)), pause_s=0.5)
+        window.viewer.close()
 
 
 if __name__ == "__main__":

@@ -1,8 +1,11 @@
 """Commands that open napari."""
 
+import gc
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,7 +19,8 @@ def demo() -> None:
     from napari_ultraseminet.project.demo import demo_project
 
     require_display()
-    open_(demo_project())
+    with ThreadPoolExecutor(1) as pool:  # its first use makes it, while napari loads
+        _open_napari(pool.submit(demo_project).result)
 
 
 def open_(
@@ -25,17 +29,42 @@ def open_(
     ] = None,
 ) -> None:
     """Open napari on a project, a folder of scans or one file; or a reader's pack."""
-    from napari_ultraseminet.project.packs import is_for_reading
-
     if path and not path.exists():
         raise UserError(f"{path} does not exist. Check the path.")
-    if path and is_for_reading(path):
-        return read_pack(path)
+    if path and path.is_file():
+        from napari_ultraseminet.project.packs import is_for_reading
+
+        if is_for_reading(path):
+            return read_pack(path)
     require_display()
+    return _open_napari(lambda: path)
 
-    from napari_ultraseminet.widgets.window import run_napari
 
-    return run_napari(path)
+def _open_napari(wanted: Callable[[], Path | None]) -> None:
+    with loading():
+        from napari_ultraseminet.inference.client import WorkerClient
+
+        client = WorkerClient()
+        client.start()  # it loads on another core, while napari does on this one
+
+        from napari_ultraseminet.widgets.opening import open_path
+        from napari_ultraseminet.widgets.window import open_window, run_napari
+
+        session = open_window(client)
+        if path := wanted():
+            open_path(session, path)
+    run_napari()
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """What loads here stays for good, so the garbage collector need never search it."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def read_pack(path: Path, deliver: Callable[[Any], str] | None = None) -> None:

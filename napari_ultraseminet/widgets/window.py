@@ -6,9 +6,10 @@ import napari
 from qtpy.QtCore import Qt, QTimer
 from qtpy.QtWidgets import QDialog, QDockWidget, QMainWindow, QTabBar
 
+from napari_ultraseminet.inference.client import WorkerClient
 from napari_ultraseminet.widgets.annotate import AnnotateDock
 from napari_ultraseminet.widgets.opening import open_path
-from napari_ultraseminet.widgets.session import session_of
+from napari_ultraseminet.widgets.session import Session, session_of
 
 PLUGIN = "napari-ultraseminet"
 _ON_THE_LEFT = ("Worklist", "Requests", "Train", "Studies")
@@ -31,14 +32,20 @@ def show_docks(viewer: napari.Viewer, path: Path | None = None) -> AnnotateDock:
     return annotate
 
 
-def run_napari(path: Path | None) -> None:
-    viewer = napari.Viewer(title="UltraSemiNet")
+def open_window(client: WorkerClient) -> Session:
+    """It is laid out once, with the docks in their places."""
+    viewer = napari.Viewer(title="UltraSemiNet", show=False, show_welcome_screen=False)
+    session = session_of(viewer, client)
     window = show_docks(viewer).window()
+    window.setWindowState(Qt.WindowState.WindowMaximized)
+    viewer.show()
     for notice in window.findChildren(QDialog):  # on PyQt5, napari's own would cover the frame
         notice.close()
     window.showMaximized()
-    if path:
-        open_path(session_of(viewer), path)
+    return session
+
+
+def run_napari() -> None:
     napari.run()
 
 

@@ -1,0 +1,115 @@
+"""Driving the real window, for the benchmarks of its speed."""
+
+import os
+import shutil
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import napari
+from PIL import Image
+from qtpy.QtCore import QEvent, QEventLoop, QTimer
+from qtpy.QtWidgets import QApplication
+
+from napari_ultraseminet.cli.windows import loading
+from napari_ultraseminet.project.importer import import_frames
+from napari_ultraseminet.project.store import DATABASE
+from napari_ultraseminet.widgets.opening import open_path
+from napari_ultraseminet.widgets.window import PLUGIN, show_docks
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """A folder that is also the program's home, so that nothing of the user's changes."""
+    with TemporaryDirectory() as folder:
+        os.environ.update(ULTRASEMINET_HOME=folder, NAPARI_CONFIG="")
+        yield Path(folder)
+
+
+def copy_of(project: Path, out: Path) -> Path:
+    """It shares the pixels, which nothing here changes."""
+    out.mkdir()
+    shutil.copy(project / DATABASE, out)
+    (out / "pixels").symlink_to(project.absolute() / "pixels")
+    return out
+
+
+def hc18_project(hc18: Path, out: Path, size: tuple[int, int] | None = None) -> Path:
+    """40 heads, of which the first 20 are labelled. With `size`, they are enlarged, in colour."""
+    scans, rows = out.with_name(f"{out.name}-scans"), ["file,mm_per_px"]
+    scans.mkdir()
+    for at, file in enumerate(sorted(hc18.glob("training_set/*_HC.png"))[::16][:40]):
+        frame = Image.open(file)
+        (frame.convert("RGB").resize(size) if size else frame).save(scans / file.name)
+        if at < 20:
+            mask = Image.open(file.with_stem(f"{file.stem}_Annotation"))
+            mask = mask.resize(size, Image.Resampling.NEAREST) if size else mask
+            mask.save(scans / f"{file.stem}_mask.png")
+        rows.append(f"{file.name},{0.1 + at / 1000}")  # each has a scale bar of its own
+    (scans / "table.csv").write_text("\n".join(rows))
+    import_frames(out, [scans], [scans / "table.csv"], shares={"test": 0, "val": 0})
+    return out
+
+
+def pause(seconds: float) -> None:
+    loop = QEventLoop()
+    QTimer.singleShot(round(1000 * seconds), loop.quit)
+    loop.exec()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+def wait(condition: Callable[[], object], limit_s: float = 600) -> None:
+    end = time.monotonic() + limit_s
+    while not condition():
+        if time.monotonic() > end:
+            raise TimeoutError
+        pause(0.001)
+
+
+def draw() -> None:
+    for _ in range(2):  # a change of layout asks for a second painting
+        QApplication.processEvents()
+
+
+def median_ms(action: Callable[[int], object], turns: range, pause_s: float = 0.3) -> float:
+    """Until it is drawn. The pause between is a user's, in which the next frame is prepared."""
+    times = []
+    for turn in turns:
+        pause(pause_s)
+        start = time.perf_counter()
+        action(turn)
+        draw()
+        times.append(time.perf_counter() - start)
+    return 1000 * statistics.median(times)
+
+
+class Window:
+    """napari with the docks, at a laptop's size."""
+
+    def __init__(self) -> None:
+        with loading():
+            self.viewer = napari.Viewer()
+            self.dock = show_docks(self.viewer)
+        self.session = self.dock.session
+        self.worklist, self.requests, self.train, self.studies = (
+            self.viewer.window.dock_widgets[f"{name} ({PLUGIN})"]
+            for name in ("Worklist", "Requests", "Train", "Studies")
+        )
+        self.dock.window().resize(1366, 740)
+        draw()
+
+    def open(self, path: Path) -> None:
+        before = self.session.project
+        open_path(self.session, path)
+        wait(lambda: self.session.project is not before)
+        self.predicted()
+
+    def go(self, position: int) -> None:
+        self.session.go(position)
+        self.predicted()
+
+    def predicted(self) -> None:
+        wait(lambda: self.session.models.prediction)
