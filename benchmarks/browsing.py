@@ -29,6 +29,8 @@ def compare(window: Window, project: Path, pause_s: float) -> None:
         controls.thresholds.sliders["min_confidence"].value = 0.7 + turn / 100
 
     window.open(project)
+    controls.maps[MapKind.PSEUDO_LABELS].setChecked(False)
+    controls.maps[MapKind.PSEUDO_LABELS].click()
     ours = {"next frame, labelled": median_ms(window.go, TURNS, pause_s)}
     window.go(20)
     ours["next frame, unlabelled"] = median_ms(lambda turn: window.go(20 + turn), TURNS, pause_s)
@@ -55,7 +57,6 @@ def compare(window: Window, project: Path, pause_s: float) -> None:
 def main(hc18: Path) -> None:
     with scratch() as folder:
         window = Window()
-        window.dock.model_view.controls.maps[MapKind.PSEUDO_LABELS].click()
         compare(window, hc18_project(hc18, folder / "native"), pause_s=0.3)
         compare(window, hc18_project(hc18, folder / "large", (1920, 1080)), pause_s=0.5)
         window.viewer.close()

@@ -18,7 +18,7 @@ from napari_ultraseminet.cli.windows import loading
 from napari_ultraseminet.project.importer import import_frames
 from napari_ultraseminet.project.store import DATABASE
 from napari_ultraseminet.widgets.opening import open_path
-from napari_ultraseminet.widgets.window import PLUGIN, show_docks
+from napari_ultraseminet.widgets.window import PLUGIN, close_notices, show_docks
 
 
 @contextmanager
@@ -99,6 +99,7 @@ class Window:
             for name in ("Worklist", "Requests", "Train", "Studies")
         )
         self.dock.window().resize(1366, 740)
+        close_notices(self.dock.window())
         draw()
 
     def open(self, path: Path) -> None:

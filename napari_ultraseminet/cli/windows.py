@@ -1,8 +1,6 @@
 """Commands that open napari."""
 
 import gc
-import os
-import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -11,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from napari_ultraseminet.cli.desktop import require_display
 from napari_ultraseminet.errors import UserError
 
 
@@ -76,10 +75,3 @@ def read_pack(path: Path, deliver: Callable[[Any], str] | None = None) -> None:
     from napari_ultraseminet.widgets.reading.window import run_reading
 
     run_reading(pack, deliver)
-
-
-def require_display() -> None:
-    """Without one, Qt aborts the process."""
-    shown = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
-    if sys.platform == "linux" and not shown:
-        raise UserError("There is no display to open napari on. Run this on a desktop.")

@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import sys
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from napari_ultraseminet.imaging.parallel import Progress, no_progress
@@ -14,7 +16,7 @@ from napari_ultraseminet.project.summary import ImportSummary
 
 def project_for(path: Path) -> Path:
     """Where the labels go when a folder, or a file in it, is merely opened."""
-    folder = (path if path.is_dir() else path.parent).resolve()
+    folder = _true_name(path if path.is_dir() else path.parent)
     digest = hashlib.sha256(os.fsencode(folder)).hexdigest()[:8]
     return home() / "opened" / f"{folder.name[:40]}-{digest}"
 
@@ -30,3 +32,14 @@ def import_opened(
     shares: dict[Split, float] = {"test": 0, "val": 0}
     project = project_for(path)
     return import_frames(project, [path], shares=shares, first_only=first_only, progress=progress)
+
+
+def _true_name(folder: Path) -> Path:
+    if sys.platform == "darwin":  # where resolve() keeps the case and accents as they were typed
+        import fcntl
+
+        with suppress(OSError), ExitStack() as ending:
+            ending.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+            name = fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024)).split(b"\0")[0]
+            return Path(os.fsdecode(name))
+    return folder.resolve()

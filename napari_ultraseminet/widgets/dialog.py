@@ -4,6 +4,7 @@ from concurrent.futures import Future
 
 from qtpy.QtWidgets import QDialog, QWidget
 
+from napari_ultraseminet.errors import explained
 from napari_ultraseminet.widgets.background import SHOWN_ERRORS, Job, Latest
 from napari_ultraseminet.widgets.picture_view import PictureView
 from napari_ultraseminet.widgets.session import Session
@@ -31,7 +32,7 @@ class Dialog(QDialog):
             try:
                 view.show_pixels(done.result())
             except SHOWN_ERRORS as error:
-                view.show_pixels(None, str(error))
+                view.show_pixels(None, explained(error))
 
         view.show_pixels(None, "Loading…")
         self._picture.run(job, show)

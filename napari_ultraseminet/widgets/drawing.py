@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from napari.components import ViewerModel
 
-from napari_ultraseminet.geometry.contour import edge_band
+from napari_ultraseminet.geometry.contour import edge_band, window
 from napari_ultraseminet.geometry.gestures import dotted, stroked
 from napari_ultraseminet.imaging.arrays import Floats, Pixels
 from napari_ultraseminet.maps.overlay import CLEAR, LABEL, Colour, line_half_width, painted
@@ -16,7 +16,7 @@ from napari_ultraseminet.widgets.layers import OwnLayer, is_ours
 from napari_ultraseminet.widgets.sketch import Sketch
 from napari_ultraseminet.widgets.tools import Board, Tool, Work
 
-_COLOURS: list[Colour] = [CLEAR, (*LABEL[:3], 45), LABEL, (255, 255, 255, 255)]
+_COLOURS: list[Colour] = [CLEAR, (*LABEL[:3], 45), LABEL]
 _REACH_SCREEN_PX = 10
 _LEFT, _RIGHT = 1, 2
 
@@ -136,10 +136,11 @@ class Drawing:
         if label is None and not len(grips) and not self._mm_per_px:
             return None
         line = edge_band(label.mask, half_width) if label else np.zeros(board.size, bool)
-        classes = np.uint8(2) * dotted(line, grips, 4.5 * half_width, board.aspect)
-        if label and label.painted is not None:
-            classes = np.maximum(classes, label.painted)
+        line = dotted(line, grips, 4.5 * half_width, board.aspect)
+        paint = line if label is None or label.painted is None else label.painted
+        picture, box = np.zeros((*board.size, 4), np.uint8), window(line | paint)
+        picture[box] = painted(np.maximum(np.uint8(2) * line[box], paint[box]), _COLOURS)
         if self._mm_per_px:
             bar = scale_bar(self._mm_per_px, board.size[1])[-board.size[0] :]
-            classes[-len(bar) :][bar] = 3
-        return painted(classes, _COLOURS)
+            picture[-len(bar) :][bar] = 255
+        return picture

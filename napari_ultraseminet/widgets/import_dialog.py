@@ -9,6 +9,7 @@ from magicgui.widgets import ComboBox, Container, FileEdit, SpinBox
 from qtpy.QtCore import QModelIndex, Qt, QTimer
 from qtpy.QtWidgets import QLineEdit, QTableView, QWidget
 
+from napari_ultraseminet.errors import explained
 from napari_ultraseminet.geometry.targets import TARGETS, Target, target_named
 from napari_ultraseminet.imaging import sheets
 from napari_ultraseminet.project.annotations import SIMULATED
@@ -117,7 +118,7 @@ class ImportDialog(Dialog):
         try:
             job = partial(survey, self._sources(), self._tables(), self._target())
         except SHOWN_ERRORS as error:
-            self.status.setText(str(error))
+            self.status.setText(explained(error))
             return
         self.status.setText("Looking…")
         self._surveying.run(job, self._show)
@@ -130,7 +131,7 @@ class ImportDialog(Dialog):
         try:
             files, unmatched = done.result()
         except SHOWN_ERRORS as error:
-            self.status.setText(str(error))
+            self.status.setText(explained(error))
             return
         self.files.fill(files)
         self.view.selectRow(0)

@@ -11,6 +11,7 @@ from napari.layers import Image
 from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QWidget
 
+from napari_ultraseminet.errors import explained
 from napari_ultraseminet.geometry.targets import target_named
 from napari_ultraseminet.imaging.parallel import Progress
 from napari_ultraseminet.imaging.picture import require_sane_size, to_pixels
@@ -111,7 +112,7 @@ class PredictDock(Dock):
             self.prediction = done.result()
             self._draw()
         except SHOWN_ERRORS as error:
-            self.reading.setText(str(error))
+            self.reading.setText(explained(error))
 
     def _spacing(self, source: Image) -> Spacing | None:
         down, across = np.abs(source.scale[-2:])

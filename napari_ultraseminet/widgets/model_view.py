@@ -96,6 +96,7 @@ class ModelView(QWidget):
         if sheet and prediction and not (controls.all_off or self._withheld):
             with self.session.reporting():
                 picture, self.in_view = self._compose(sheet, prediction), prediction
+            self.session.models.expect(controls.look)
         self._layer.show(picture, sheet.frame.scale.aspect if sheet else 1.0)
         noun = sheet.project.target.noun if sheet else "target"
         rival = self.session.models.rival_name

@@ -14,10 +14,12 @@ from napari_ultraseminet.project.frames import Frame, get_frame
 from napari_ultraseminet.project.models import STARTER, choose_model, model_in_use
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.widgets.background import Background, Latest
-from napari_ultraseminet.widgets.predictions import Prediction, Predictions
+from napari_ultraseminet.widgets.predictions import Look, Prediction, Predictions
 
 _DRAWING_MS = 40
 """The frame on screen gets the cores first, and its neighbours after this long."""
+_SETTLING_MS = 150
+"""So that nothing is composed ahead while a slider is being dragged."""
 
 
 class Models(QObject):
@@ -39,6 +41,7 @@ class Models(QObject):
         self._project: Project | None = None
         self._frame: Frame | None = None
         self._neighbours: Sequence[int] = ()
+        self._look: Look | None = None
         self._pending: list[Future[Prediction]] = []
         self._identifying, self._later = Latest(background), QTimer(self)
         self._later.setSingleShot(True)
@@ -74,6 +77,12 @@ class Models(QObject):
             self._later.start(_DRAWING_MS)
             self._take_prediction()
 
+    def expect(self, look: Look) -> None:
+        """The neighbours' overlays are composed ahead, as this one looks."""
+        if look != self._look:
+            self._look = look
+            self._later.start(_SETTLING_MS)
+
     def close(self) -> None:
         self._project = None
         self.ahead.close()
@@ -91,9 +100,11 @@ class Models(QObject):
             self._identifying.run(lambda _: ModelFile.read(path).id, identify)
 
     def _prefetch(self) -> None:
-        if self._project and self.path:
+        if (project := self._project) and self.path:
             for frame_id in self._neighbours:
-                self.ahead.request(self._project, self.path, get_frame(self._project, frame_id))
+                predicted = self.ahead.request(project, self.path, get_frame(project, frame_id))
+                if self._look:
+                    self.ahead.compose(predicted, self._look)
 
     def _take_prediction(self) -> bool:
         if not (self._pending and all(job.done() for job in self._pending)):

@@ -10,7 +10,7 @@ from napari_ultraseminet.imaging.arrays import Mask, Pixels
 from napari_ultraseminet.maps.overlay import MapKind
 from napari_ultraseminet.widgets.controls import button, column, row
 from napari_ultraseminet.widgets.legend import Legend
-from napari_ultraseminet.widgets.predictions import Prediction
+from napari_ultraseminet.widgets.predictions import Look, Prediction
 from napari_ultraseminet.widgets.threshold_sliders import ThresholdSliders
 
 
@@ -44,6 +44,10 @@ class OverlayControls(QWidget):
     def all_off(self) -> bool:
         return self.kind is None and not self.contour.isChecked()
 
+    @property
+    def look(self) -> Look:
+        return Look(self.kind, self.contour.isChecked(), self.thresholds.value)
+
     def picture(
         self, prediction: Prediction, label: Label | None = None, rival: Mask | None = None
     ) -> Pixels:
@@ -52,9 +56,8 @@ class OverlayControls(QWidget):
             self._model_id = answer.model_id
             self.thresholds.reset(answer.thresholds)
         truth = label.mask if label and self.kind is MapKind.MISTAKES else None
-        return maps.picture(
-            self.kind, self.contour.isChecked(), self.thresholds.value, truth, rival
-        )
+        plain = truth is None and rival is None
+        return prediction.picture(self.look) if plain else maps.picture(*self.look, truth, rival)
 
     def _toggle(self, kind: MapKind | None = None) -> None:
         if kind:

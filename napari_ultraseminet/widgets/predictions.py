@@ -11,7 +11,8 @@ from napari_ultraseminet.imaging.arrays import Pixels
 from napari_ultraseminet.imaging.resample import grey_on_grid
 from napari_ultraseminet.imaging.spacing import Spacing
 from napari_ultraseminet.inference.client import Answer, WorkerClient
-from napari_ultraseminet.maps.overlay import FrameMaps
+from napari_ultraseminet.maps.overlay import FrameMaps, MapKind
+from napari_ultraseminet.maps.thresholds import Thresholds
 from napari_ultraseminet.project.frames import Frame
 from napari_ultraseminet.project.pixels import PixelStore
 from napari_ultraseminet.project.store import Project
@@ -20,10 +21,18 @@ from napari_ultraseminet.widgets.background import Background
 _KEPT = 8
 
 
+class Look(NamedTuple):
+    kind: MapKind | None
+    contour: bool
+    limits: Thresholds
+
+
 class Prediction(NamedTuple):
     maps: FrameMaps
     answer: Answer
     grey: Pixels
+    picture: Callable[[Look], Pixels]
+    """It remembers the last one."""
 
     def describe(self, target: Target, spacing_mm: Spacing | None) -> str:
         verdict, interval = self.maps.verdict, self.answer.hc_interval
@@ -41,7 +50,8 @@ class Prediction(NamedTuple):
 def predict(client: WorkerClient, model: Path, pixels: Pixels) -> Prediction:
     answer, size = client.ask(model, pixels), (pixels.shape[0], pixels.shape[1])
     maps = FrameMaps.of(answer.belief, size, target_named(answer.target))
-    return Prediction(maps, answer, grey_on_grid(pixels, size))
+    picture = lru_cache(1)(lambda look: maps.picture(*look))
+    return Prediction(maps, answer, grey_on_grid(pixels, size), picture)
 
 
 class Predictions:
@@ -49,6 +59,7 @@ class Predictions:
         self._client, self._on_ready = client, on_ready
         self._background = Background()
         self._jobs: dict[tuple[Path, str], Future[Prediction]] = {}
+        self._composing: list[Future[Pixels]] = []
         self._decoded = lru_cache(_KEPT)(PixelStore.get)
 
     def pixels(self, project: Project, frame: Frame) -> Pixels:
@@ -68,8 +79,14 @@ class Predictions:
             del self._jobs[old]
         return job
 
+    def compose(self, predicted: Future[Prediction], look: Look) -> None:
+        job = self._background.submit(lambda: predicted.result().picture(look), lambda _: None)
+        self._composing.append(job)
+
     def drop_waiting(self) -> None:
         """And those that failed, so that they are tried again."""
+        while self._composing:
+            self._composing.pop().cancel()
         for key, job in list(self._jobs.items()):
             if job.cancel() or (job.done() and job.exception()):
                 del self._jobs[key]

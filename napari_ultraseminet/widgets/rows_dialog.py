@@ -5,6 +5,7 @@ from pathlib import Path
 
 from qtpy.QtWidgets import QDialog, QFileDialog, QTableView, QWidget
 
+from napari_ultraseminet.errors import explained
 from napari_ultraseminet.imaging.sheets import Row, cell_text, save_csv
 from napari_ultraseminet.widgets.background import SHOWN_ERRORS
 from napari_ultraseminet.widgets.controls import button, column, row, text_label
@@ -39,4 +40,4 @@ class RowsDialog(QDialog):
             try:
                 save_csv(Path(chosen), self.cells.headings, self.cells.entries)
             except SHOWN_ERRORS as error:
-                self.message.setText(str(error))
+                self.message.setText(explained(error))

@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 from napari.components import ViewerModel
 from qtpy.QtCore import QCoreApplication, QObject, Signal
 
+from napari_ultraseminet.errors import explained
 from napari_ultraseminet.imaging.arrays import Pixels
 from napari_ultraseminet.inference.client import WorkerClient
 from napari_ultraseminet.project.frames import get_frame
@@ -88,7 +89,7 @@ class Session(QObject):
         try:
             yield
         except SHOWN_ERRORS as error:
-            self.told.emit(str(error), True)
+            self.told.emit(explained(error), True)
 
     def show_project(self, folder: Path, frame_id: int | None = None) -> None:
         self._store_draft()

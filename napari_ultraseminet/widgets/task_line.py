@@ -8,6 +8,7 @@ from typing import Any
 from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QProgressBar, QWidget
 
+from napari_ultraseminet.errors import explained
 from napari_ultraseminet.widgets.background import SHOWN_ERRORS, Background, Job
 from napari_ultraseminet.widgets.controls import button, column, row, text_label
 from napari_ultraseminet.widgets.jobs import ProjectJob, on_project
@@ -39,7 +40,7 @@ class TaskLine(QWidget):
         try:
             yield
         except SHOWN_ERRORS as error:
-            self.say(str(error), error=True)
+            self.say(explained(error), error=True)
         except CancelledError:
             self.say("Cancelled.")
 

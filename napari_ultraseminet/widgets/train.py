@@ -138,7 +138,8 @@ class TrainDock(Dock):
 
     def _resume(self) -> None:
         assert self.watcher and self.watcher.run
-        self.watcher.start(self.watcher.run, self.device.value, self._encoder_folder())
+        with self.planning.reporting():
+            self.watcher.start(self.watcher.run, self.device.value, self._encoder_folder())
         self._show()
 
     def _encoder_folder(self) -> Path | None:
@@ -146,7 +147,8 @@ class TrainDock(Dock):
 
     def _stop(self) -> None:
         assert self.watcher and self.watcher.run
-        self.watcher.run.request_stop()
+        with self.planning.reporting():
+            self.watcher.run.request_stop()
         self._poll()
 
     def _use(self) -> None:
@@ -156,7 +158,8 @@ class TrainDock(Dock):
 
     def _report(self) -> None:
         assert self.watcher and self.watcher.run
-        self._reporting = Reporting(self.watcher.project, self.watcher.run)
+        with self.planning.reporting():
+            self._reporting = Reporting(self.watcher.project, self.watcher.run)
         self._show()
 
     def _open_report(self, reporting: Reporting) -> None:

@@ -39,10 +39,15 @@ def open_window(client: WorkerClient) -> Session:
     window = show_docks(viewer).window()
     window.setWindowState(Qt.WindowState.WindowMaximized)
     viewer.show()
-    for notice in window.findChildren(QDialog):  # on PyQt5, napari's own would cover the frame
-        notice.close()
+    close_notices(window)
     window.showMaximized()
     return session
+
+
+def close_notices(window: QMainWindow) -> None:
+    """On PyQt5, napari's own would cover the frame."""
+    for notice in window.findChildren(QDialog):
+        notice.close()
 
 
 def run_napari() -> None:

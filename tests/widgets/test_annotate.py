@@ -144,6 +144,7 @@ def test_deleted_layers_come_back_and_a_users_own_layer_keeps_its_keys(launch, p
 
 def test_napari_finds_the_reader_and_the_samples(launch, project):
     root = Path(__file__).parents[2] / "napari.yaml"
+    root = root if root.is_symlink() else root.parent / root.read_text()  # in a Windows clone
     assert PluginManifest.from_file(root).name == PLUGIN
     app = launch()
     app.viewer.open(project.folder / "project.ultraseminet", plugin=PLUGIN)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import psutil
+import pytest
 from support import TINY_RECIPE
 
 from napari_ultraseminet.geometry.contour import window
@@ -33,6 +34,7 @@ while True:  # one stroke that never ends, at ten pixels a second
 """
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="there, python.exe starts another Python")
 def test_napari_killed_in_mid_stroke_loses_under_two_seconds(project):
     command = [sys.executable, "-c", PAINTER, project.folder]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as painter:

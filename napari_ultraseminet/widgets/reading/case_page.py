@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from qtpy.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from qtpy.QtWidgets import QLineEdit, QWidget
 
+from napari_ultraseminet.errors import explained
 from napari_ultraseminet.project.packs import Task
 from napari_ultraseminet.project.sitting import Sitting
 from napari_ultraseminet.widgets.background import SHOWN_ERRORS
@@ -123,7 +124,7 @@ class CasePage(QWidget):
         except OSError as error:
             self.message.setText(f"Your work was not saved ({error}). Make room, and try again.")
         except SHOWN_ERRORS as error:
-            self.message.setText(str(error))
+            self.message.setText(explained(error))
 
     def _store(self, edit: bool = False) -> None:
         if self.sitting.case:

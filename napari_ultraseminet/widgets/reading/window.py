@@ -9,6 +9,7 @@ from qtpy.QtCore import Qt, Signal
 from qtpy.QtGui import QCloseEvent
 from qtpy.QtWidgets import QFileDialog, QStackedWidget, QWidget
 
+from napari_ultraseminet.errors import explained
 from napari_ultraseminet.imaging.names import safe_name
 from napari_ultraseminet.project.packs import RETURN_SUFFIX, Pack, Returned, write_returned
 from napari_ultraseminet.project.sitting import Sitting
@@ -65,7 +66,7 @@ class ReadingWindow(QStackedWidget):
         try:
             write_returned(path, self.sitting.returned())
         except SHOWN_ERRORS as error:
-            self.message.setText(f"Nothing was written: {error}")
+            self.message.setText(f"Nothing was written: {explained(error)}")
         else:
             count = len(self.sitting.submitted)
             self.message.setText(
@@ -94,7 +95,7 @@ class ReadingWindow(QStackedWidget):
             self.page.go_on()
         except SHOWN_ERRORS as error:
             self._show_cover()
-            self.message.setText(str(error))
+            self.message.setText(explained(error))
 
     def _show_cover(self) -> None:
         sitting = self.sitting
@@ -122,7 +123,7 @@ class ReadingWindow(QStackedWidget):
         try:
             done.result()
         except SHOWN_ERRORS as error:
-            self.message.setText(str(error))
+            self.message.setText(explained(error))
             self.send.show()
         finally:
             if self._closing:

@@ -12,6 +12,7 @@ from qtpy.QtWidgets import QLineEdit, QSpinBox, QWidget
 from napari_ultraseminet.active import rounds
 from napari_ultraseminet.active.learning_curve import Point, learning_curve, outlook
 from napari_ultraseminet.active.outsourcing import collect_labels, pack_requests
+from napari_ultraseminet.errors import explained
 from napari_ultraseminet.imaging.parallel import Progress
 from napari_ultraseminet.project.answers import collect_each
 from napari_ultraseminet.project.frames import get_frame
@@ -158,7 +159,7 @@ class RequestsDock(Dock):
                 self.plot.show_points(done.result())
                 self.outlook.setText(outlook(done.result(), project.target.negligible_dice))
             except SHOWN_ERRORS as error:
-                self.outlook.setText(str(error))
+                self.outlook.setText(explained(error))
 
         project = self.session.project
         if project and self.in_front:  # grading runs every model
