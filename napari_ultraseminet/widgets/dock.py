@@ -3,10 +3,18 @@
 from napari.components import ViewerModel
 from napari.qt import QtViewer
 from qtpy.QtCore import QEvent, QSize, Qt, Signal
-from qtpy.QtWidgets import QDockWidget, QOpenGLWidget, QScrollArea
+from qtpy.QtWidgets import QDockWidget, QOpenGLWidget, QScrollArea, QWidget
 
 from napari_ultraseminet.widgets.controls import BUTTON_STYLE
 from napari_ultraseminet.widgets.session import session_of
+
+
+def canvas_of(widget: QWidget) -> QOpenGLWidget | None:
+    """That of the window to which a widget belongs, even in a floating dock."""
+    while widget.parentWidget():
+        widget = widget.parentWidget()
+    view = widget.findChild(QtViewer)
+    return view and view.findChild(QOpenGLWidget)
 
 
 class Dock(QScrollArea):
@@ -36,11 +44,7 @@ class Dock(QScrollArea):
 
         On Qt 6 that is often the window's and not the canvas's, and the next paint then crashes.
         """
-        top = None if self.session.closed else self.parentWidget()
-        while top and top.parentWidget():
-            top = top.parentWidget()
-        view = top and top.findChild(QtViewer)
-        if canvas := view and view.findChild(QOpenGLWidget):
+        if not self.session.closed and (canvas := canvas_of(self)):
             canvas.makeCurrent()
 
     def minimumSizeHint(self) -> QSize:

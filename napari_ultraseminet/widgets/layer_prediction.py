@@ -36,7 +36,7 @@ class PredictDock(Dock):
         self.viewer, self.source = napari_viewer, None
         self.prediction: Prediction | None = None
         self._layer = OwnLayer(napari_viewer, "Prediction")
-        self.hover = hover = Hover(napari_viewer, self._layer)
+        self.hover = hover = Hover(napari_viewer, self._layer, self)
         self._background = self.session.jobs.thread_for(self)
         self._predicting = Latest(self._background)
         self.model = FileEdit(label="Model", filter=f"*{SUFFIX}", nullable=True)

@@ -29,7 +29,7 @@ class ModelView(QWidget):
         self.session = session
         self.in_view: Prediction | None = None
         self._layer = OwnLayer(viewer, "Model")
-        self.hover = Hover(viewer, self._layer)
+        self.hover = Hover(viewer, self._layer, self)
         self._withheld = False
 
         self.models: QComboBox = combo("The model in use.", self._use)

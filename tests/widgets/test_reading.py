@@ -178,7 +178,7 @@ def test_manual_reading_has_no_help_and_nothing_carries_over(reserve, sit, tmp_p
 
 
 def test_a_full_disk_loses_nothing_and_says_so(reserve, sit, monkeypatch):
-    def full(path):
+    def full(path, **_):
         raise OSError(28, "No space left on device")
 
     reader = sit(Coordinator(reserve, model="none").pack("R1"))

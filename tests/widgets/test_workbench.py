@@ -160,7 +160,7 @@ def test_a_clips_timeline_finds_its_best_frame_and_a_label_is_carried_on(launch,
 def test_the_pseudo_labels_explain_themselves(app):
     def hovering(point):
         app.hover(point)
-        return app.viewer.canvas.overlays.text.text
+        return app.dock.model_view.hover.label.text()
 
     app.press("5")
     assert hovering(head(5).ellipse.centre).endswith("Accepted as head")
