@@ -76,7 +76,8 @@ class App(Hand):
         self.requests = viewer.window.dock_widgets[f"Requests ({PLUGIN})"]
         self.session = self.dock.session
         self.dock.window().resize(1366, 740)
-        qtbot.waitExposed(self.dock)
+        qtbot.waitUntil(lambda: self.worklist.in_front)
+        qtbot.wait(1)  # for the tabs to be put in order
         super().__init__(qtbot, viewer, self.dock.window())
         self.closed = False
 
