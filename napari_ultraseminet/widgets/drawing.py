@@ -36,7 +36,9 @@ class Drawing:
         self._layer = OwnLayer(viewer, "Label")
         self.sketch.changed.connect(self._render)
         self.sketch.edited.connect(self._drop_drag)
-        viewer.mouse_drag_callbacks.append(self._on_drag)
+        # Held here, because the viewer may be half destroyed by the time of `detach`.
+        self._drags, self._zooms = viewer.mouse_drag_callbacks, viewer.mouse_double_click_callbacks
+        self._drags.append(self._on_drag)
 
     @property
     def tool(self) -> Tool:
@@ -68,11 +70,11 @@ class Drawing:
     def detach(self) -> None:
         self.board = None
         self._allow_double_click_zoom(True)
-        self.viewer.mouse_drag_callbacks.remove(self._on_drag)
+        self._drags.remove(self._on_drag)
 
     def _allow_double_click_zoom(self, allowed: bool) -> None:
         """Two quick dabs of the brush must not zoom."""
-        ours, napari = self._double_click, self.viewer.mouse_double_click_callbacks
+        ours, napari = self._double_click, self._zooms
         source, destination = (ours, napari) if allowed else (napari, ours)
         destination.extend(source)
         source.clear()

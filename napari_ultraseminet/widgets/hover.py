@@ -15,11 +15,11 @@ class Hover:
     """In a Qt label, because napari's text overlay compiles its shaders anew for each text."""
 
     def __init__(self, viewer: ViewerModel, layer: OwnLayer, owner: QWidget) -> None:
-        self.viewer, self._layer, self._owner = viewer, layer, owner
+        self._moves, self._layer, self._owner = viewer.mouse_move_callbacks, layer, owner
         self._explain: Callable[[int, int], str] | None = None
         self._position: tuple[float, ...] | None = None
         self.label: QLabel | None = None
-        viewer.mouse_move_callbacks.append(self._on_move)
+        self._moves.append(self._on_move)
 
     def follow(self, explain: Callable[[int, int], str] | None) -> None:
         """`explain` is given a row and a column of the layer."""
@@ -27,7 +27,7 @@ class Hover:
         self._show()
 
     def detach(self) -> None:
-        self.viewer.mouse_move_callbacks.remove(self._on_move)
+        self._moves.remove(self._on_move)
         if self.label:
             self.label.deleteLater()
         self._explain = self.label = None
