@@ -9,7 +9,6 @@ from pathlib import Path
 from napari_ultraseminet.imaging.parallel import Progress, no_progress
 from napari_ultraseminet.imaging.tables import Split
 from napari_ultraseminet.project.home import home
-from napari_ultraseminet.project.importer import import_frames
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.project.summary import ImportSummary
 
@@ -29,6 +28,8 @@ def import_opened(
     path: Path, progress: Progress = no_progress, first_only: bool = False
 ) -> ImportSummary:
     """Nothing is reserved, so every frame shows; and nothing is written beside the scans."""
+    from napari_ultraseminet.project.importer import import_frames  # a project opens without it
+
     shares: dict[Split, float] = {"test": 0, "val": 0}
     project = project_for(path)
     return import_frames(project, [path], shares=shares, first_only=first_only, progress=progress)

@@ -3,12 +3,11 @@
 from pathlib import Path
 
 from napari.components import ViewerModel
-from qtpy.QtCore import QTimer
 from qtpy.QtGui import QDragEnterEvent, QDropEvent
 from qtpy.QtWidgets import QApplication, QShortcut, QWidget
 
 from napari_ultraseminet.widgets.browser import Browser
-from napari_ultraseminet.widgets.controls import column, is_for_typing
+from napari_ultraseminet.widgets.controls import after, column, is_for_typing
 from napari_ultraseminet.widgets.dock import Dock
 from napari_ultraseminet.widgets.drawing import Drawing
 from napari_ultraseminet.widgets.keys import KeysDialog
@@ -47,9 +46,7 @@ class AnnotateDock(Dock):
         self.setWidget(body)
         self.setAcceptDrops(True)
 
-        self._keys_later = QTimer(self)
-        self._keys_later.setSingleShot(True)
-        self._keys_later.timeout.connect(self._share_keys)
+        self._keys_later = after(self, self._share_keys)
         QApplication.instance().focusChanged.connect(self._on_focus)
         selection = napari_viewer.layers.selection.events.active
         selection.connect(self._share_keys)

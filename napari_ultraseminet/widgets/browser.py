@@ -4,11 +4,11 @@ from dataclasses import replace
 from functools import partial
 
 from napari.components import ViewerModel
-from qtpy.QtCore import Qt, QTimer
+from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QCheckBox, QSlider, QWidget
 from superqt.utils import signals_blocked
 
-from napari_ultraseminet.widgets.controls import button, column, row, text_label
+from napari_ultraseminet.widgets.controls import after, button, column, row, text_label
 from napari_ultraseminet.widgets.layers import OwnLayer
 from napari_ultraseminet.widgets.seal_row import ask_who
 from napari_ultraseminet.widgets.session import Session
@@ -20,9 +20,8 @@ class Browser(QWidget):
         self.session = session
         self._layer = OwnLayer(viewer, "Frame")
         self._extent: object = None
-        self._fitting = QTimer(self)  # so that the other layers take the new size first
-        self._fitting.setSingleShot(True)
-        self._fitting.timeout.connect(lambda: self._layer.layer and viewer.fit_to_view())
+        # So that the other layers take the new size first.
+        self._fitting = after(self, lambda: self._layer.layer and viewer.fit_to_view())
         viewer.canvas.events.size.connect(self._refit)
         self.previous = button("◀", lambda: session.go(session.position - 1), "Left", "Previous.")
         self.next = button("▶", lambda: session.go(session.position + 1), "Right", "Next.")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from qtpy.QtCore import Qt
+from qtpy.QtCore import QObject, Qt, QTimer
 from qtpy.QtGui import QKeySequence
 from qtpy.QtWidgets import (
     QAbstractSpinBox,
@@ -81,6 +81,14 @@ def combo(tip: str, chosen: Callable[[Any], object]) -> QComboBox:
     made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     made.activated.connect(lambda at: chosen(made.itemData(at)))
     return made
+
+
+def after(owner: QObject, action: Callable[[], object]) -> QTimer:
+    """A timer that acts once for each start, and ends with its owner."""
+    timer = QTimer(owner)
+    timer.setSingleShot(True)
+    timer.timeout.connect(action)
+    return timer
 
 
 def row(*widgets: QWidget) -> QHBoxLayout:

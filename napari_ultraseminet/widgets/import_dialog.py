@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from magicgui.widgets import ComboBox, Container, FileEdit, SpinBox
-from qtpy.QtCore import QModelIndex, Qt, QTimer
+from qtpy.QtCore import QModelIndex, Qt
 from qtpy.QtWidgets import QLineEdit, QTableView, QWidget
 
 from napari_ultraseminet.errors import explained
@@ -18,7 +18,7 @@ from napari_ultraseminet.project.splits import DEFAULT_SHARES
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.project.survey import preview, survey
 from napari_ultraseminet.widgets.background import SHOWN_ERRORS, Latest
-from napari_ultraseminet.widgets.controls import button, column, row, text_label
+from napari_ultraseminet.widgets.controls import after, button, column, row, text_label
 from napari_ultraseminet.widgets.dialog import Dialog
 from napari_ultraseminet.widgets.opening import import_into
 from napari_ultraseminet.widgets.picture_view import PictureView
@@ -84,9 +84,8 @@ class ImportDialog(Dialog):
         layout.setContentsMargins(10, 10, 10, 10)
         layout.setStretch(2, 1)
 
-        self._pause = QTimer(self)  # so that a path isn't scanned at every letter typed
-        self._pause.setSingleShot(True)
-        self._pause.timeout.connect(self._survey)
+        # So that a path isn't scanned at every letter typed.
+        self._pause = after(self, self._survey)
         self._surveying = Latest(self.background, self._show_progress)
         self.form.changed.connect(self._on_change)
         self.target.changed.connect(self._on_change)

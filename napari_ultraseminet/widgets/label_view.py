@@ -1,6 +1,6 @@
 """The frame's label: drawing it, measuring it, saving it."""
 
-from qtpy.QtCore import Qt, QTimer
+from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QLabel, QLineEdit, QWidget
 
 from napari_ultraseminet.errors import UserError
@@ -9,7 +9,7 @@ from napari_ultraseminet.maps.correction import Evidence
 from napari_ultraseminet.maps.overlay import MapKind
 from napari_ultraseminet.project.annotations import Annotation
 from napari_ultraseminet.project.worksheet import Worksheet
-from napari_ultraseminet.widgets.controls import bind, button, column, row, text_label
+from napari_ultraseminet.widgets.controls import after, bind, button, column, row, text_label
 from napari_ultraseminet.widgets.drawing import Drawing
 from napari_ultraseminet.widgets.growth_chart import GrowthChart
 from napari_ultraseminet.widgets.history_dialog import HistoryDialog
@@ -53,9 +53,8 @@ class LabelView(QWidget):
             row(self.save, self.done),
             self.state,
         )
-        self._mid_drag = QTimer(self)  # so that a crash in a long stroke loses little of it
-        self._mid_drag.setSingleShot(True)
-        self._mid_drag.timeout.connect(self._keep_draft)
+        # So that a crash in a long stroke loses little of it.
+        self._mid_drag = after(self, self._keep_draft)
         session.frame_changed.connect(self._on_frame)
         model.redrawn.connect(self._on_model)
         self.sketch.changed.connect(self._on_change)

@@ -8,7 +8,6 @@ import numpy as np
 from magicgui.widgets import Container, FileEdit, FloatSpinBox
 from napari.components import ViewerModel
 from napari.layers import Image
-from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QWidget
 
 from napari_ultraseminet.errors import explained
@@ -20,7 +19,7 @@ from napari_ultraseminet.inference.choice import resolve_model
 from napari_ultraseminet.maps.overlay import MapKind
 from napari_ultraseminet.project.models import SUFFIX
 from napari_ultraseminet.widgets.background import SHOWN_ERRORS, Latest
-from napari_ultraseminet.widgets.controls import column, text_label
+from napari_ultraseminet.widgets.controls import after, column, text_label
 from napari_ultraseminet.widgets.dock import Dock
 from napari_ultraseminet.widgets.hover import Hover
 from napari_ultraseminet.widgets.layers import OwnLayer, is_ours
@@ -51,9 +50,8 @@ class PredictDock(Dock):
         column(body, self.title, self.form.native, self.reading, self.controls).addStretch()
         self.setWidget(body)
 
-        self._soon = QTimer(self)  # napari tells of changes while they are half made
-        self._soon.setSingleShot(True)
-        self._soon.timeout.connect(self._predict)
+        # napari tells of changes while they are half made.
+        self._soon = after(self, self._predict)
         layers, dims = napari_viewer.layers, napari_viewer.dims.events
         for event in (layers.selection.events.active, layers.events.removed):
             event.connect(self._choose_source)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from pathlib import Path
 
-from qtpy.QtCore import QObject, QTimer, Signal
+from qtpy.QtCore import QObject, Signal
 
 from napari_ultraseminet.errors import UserError
 from napari_ultraseminet.inference.choice import named_model
@@ -14,6 +14,7 @@ from napari_ultraseminet.project.frames import Frame, get_frame
 from napari_ultraseminet.project.models import STARTER, choose_model, model_in_use
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.widgets.background import Background, Latest
+from napari_ultraseminet.widgets.controls import after
 from napari_ultraseminet.widgets.predictions import Look, Prediction, Predictions
 
 _DRAWING_MS = 40
@@ -43,9 +44,8 @@ class Models(QObject):
         self._neighbours: Sequence[int] = ()
         self._look: Look | None = None
         self._pending: list[Future[Prediction]] = []
-        self._identifying, self._later = Latest(background), QTimer(self)
-        self._later.setSingleShot(True)
-        self._later.timeout.connect(self._prefetch)
+        self._identifying = Latest(background)
+        self._later = after(self, self._prefetch)
 
     def open(self, project: Project) -> None:
         self._project, self.rival_name = project, None

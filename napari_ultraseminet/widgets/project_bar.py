@@ -1,41 +1,39 @@
 """The way in and the way out: opening, importing, reviewing pixels, exporting."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QFileDialog, QPlainTextEdit, QProgressBar, QWidget
 
-from napari_ultraseminet.active.outsourcing import answers_requests
 from napari_ultraseminet.imaging import sheets
 from napari_ultraseminet.project.annotations import SIMULATED
 from napari_ultraseminet.project.opened import is_merely_opened
-from napari_ultraseminet.project.packs import Pack, is_for_reading, is_returned, read_returned
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.widgets.controls import button, column, row, text_label
 from napari_ultraseminet.widgets.dialog import Dialog
-from napari_ultraseminet.widgets.export_dialog import ExportDialog
-from napari_ultraseminet.widgets.import_dialog import ImportDialog
 from napari_ultraseminet.widgets.jobs import on_project
 from napari_ultraseminet.widgets.opening import open_path
-from napari_ultraseminet.widgets.reading.window import ReadingWindow
-from napari_ultraseminet.widgets.review_dialog import ReviewDialog
 from napari_ultraseminet.widgets.seal_row import ask_who
 from napari_ultraseminet.widgets.session import Session
 
+if TYPE_CHECKING:
+    from napari_ultraseminet.project.packs import Pack
+
 
 class ProjectBar(QWidget):
+    """Its dialogs are imported when they are asked for, which shortens the launch."""
+
     keys_wanted = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
         self.open = button("Open…", self._choose_folder, tip="A project, or any folder of scans.")
-        self.add = button("Import…", lambda: self._ask(ImportDialog), tip="Frames, masks, tables.")
-        self.review = button(
-            "Review pixels…", lambda: ask_who(session, self, lambda: self._ask(ReviewDialog))
-        )
-        self.export = button("Export…", lambda: self._ask(ExportDialog))
+        self.add = button("Import…", self._import, tip="Frames, masks, tables.")
+        self.review = button("Review pixels…", lambda: ask_who(session, self, self._review))
+        self.export = button("Export…", self._export)
         self.title = text_label("You can drop files and folders here.")
         self.keys = button("Keys (F1)", self.keys_wanted.emit, "F1")
         self.progress = QProgressBar()
@@ -56,6 +54,14 @@ class ProjectBar(QWidget):
 
     def take(self, paths: Sequence[Path]) -> None:
         """What was dropped. Nothing joins a user's own project until they have seen the preview."""
+        from napari_ultraseminet.active.outsourcing import answers_requests
+        from napari_ultraseminet.project.packs import (
+            Pack,
+            is_for_reading,
+            is_returned,
+            read_returned,
+        )
+
         session, project = self.session, self.session.project
         if project and paths and all(map(is_returned, paths)):
             session.jobs.run(
@@ -69,7 +75,9 @@ class ProjectBar(QWidget):
         else:
             self._take_scans(paths)
 
-    def _read(self, pack: Pack) -> None:
+    def _read(self, pack: "Pack") -> None:
+        from napari_ultraseminet.widgets.reading.window import ReadingWindow
+
         self.reading = ReadingWindow(pack)
         self.reading.showMaximized()
 
@@ -81,15 +89,30 @@ class ProjectBar(QWidget):
             open_path(self.session, paths[0])
         elif paths:
             sources = [path for path in paths if path not in tables]
-            self._ask(lambda session, parent: ImportDialog(session, parent, sources, tables))
+            self._import(sources, tables)
 
     def _choose_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Open a project or a folder of scans"):
             open_path(self.session, Path(folder))
 
-    def _ask(self, kind: Callable[[Session, QWidget], Dialog]) -> None:
-        self.dialog = kind(self.session, self)
-        self.dialog.present()
+    def _import(self, sources: Sequence[Path] = (), tables: Sequence[Path] = ()) -> None:
+        from napari_ultraseminet.widgets.import_dialog import ImportDialog
+
+        self._present(ImportDialog(self.session, self, sources, tables))
+
+    def _review(self) -> None:
+        from napari_ultraseminet.widgets.review_dialog import ReviewDialog
+
+        self._present(ReviewDialog(self.session, self))
+
+    def _export(self) -> None:
+        from napari_ultraseminet.widgets.export_dialog import ExportDialog
+
+        self._present(ExportDialog(self.session, self))
+
+    def _present(self, dialog: Dialog) -> None:
+        self.dialog = dialog
+        dialog.present()
 
     def _show_project(self) -> None:
         if project := self.session.project:

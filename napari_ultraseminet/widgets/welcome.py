@@ -6,9 +6,7 @@ from pathlib import Path
 
 from qtpy.QtWidgets import QFileDialog, QLabel, QPushButton, QWidget
 
-from napari_ultraseminet.project.demo import demo_project
 from napari_ultraseminet.project.home import recent_projects
-from napari_ultraseminet.project.packs import PACK_SUFFIX
 from napari_ultraseminet.widgets.controls import button, column, text_label
 from napari_ultraseminet.widgets.opening import open_path
 from napari_ultraseminet.widgets.project_bar import ProjectBar
@@ -49,9 +47,13 @@ class Welcome(QWidget):
 
 
 def _open_demo(session: Session) -> None:
+    from napari_ultraseminet.project.demo import demo_project
+
     session.jobs.run(lambda _: demo_project(), partial(open_path, session))
 
 
 def _open_pack(bar: ProjectBar) -> None:
+    from napari_ultraseminet.project.packs import PACK_SUFFIX
+
     if chosen := QFileDialog.getOpenFileName(bar, "Open a pack", "", f"Packs (*{PACK_SUFFIX})")[0]:
         bar.take([Path(chosen)])

@@ -3,45 +3,63 @@
 from pathlib import Path
 
 import napari
-from qtpy.QtCore import Qt, QTimer
+from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QDialog, QDockWidget, QMainWindow, QTabBar
 
 from napari_ultraseminet.inference.client import WorkerClient
 from napari_ultraseminet.widgets.annotate import AnnotateDock
+from napari_ultraseminet.widgets.controls import after
 from napari_ultraseminet.widgets.opening import open_path
 from napari_ultraseminet.widgets.session import Session, session_of
 
 PLUGIN = "napari-ultraseminet"
 _ON_THE_LEFT = ("Worklist", "Requests", "Train", "Studies")
+_PAINTING_MS, _WITHOUT_PREDICTION_MS = 100, 1500
 
 
 def show_docks(viewer: napari.Viewer, path: Path | None = None) -> AnnotateDock:
     """The docks in their places, with a project, a folder or a file open if one is given."""
     session = session_of(viewer)
     session.models.client.start()
-    tab, annotate = viewer.window.add_plugin_dock_widget(PLUGIN, "Annotate")
-    if f"Worklist ({PLUGIN})" not in viewer.window.dock_widgets:
-        docks = [viewer.window.add_plugin_dock_widget(PLUGIN, name)[0] for name in _ON_THE_LEFT]
-        for dock, name in zip(docks, _ON_THE_LEFT, strict=True):
-            dock.setWindowTitle(name)  # with the plugin's name too, the tabs can't be read
-        _stack_on_the_left(tab.parentWidget(), docks)
-    tab.show()
-    tab.raise_()
+    annotate = _add_docks(viewer, _ON_THE_LEFT)
     if path:
         open_path(session, path)
     return annotate
 
 
 def open_window(client: WorkerClient) -> Session:
-    """It is laid out once, with the docks in their places."""
+    """The tabs that start out hidden are built once the first prediction is on screen."""
+
+    def add_the_rest() -> None:
+        session.models.predicted.disconnect(hurry)
+        _add_docks(viewer, _ON_THE_LEFT)
+
+    def hurry() -> None:
+        later.start(_PAINTING_MS)
+
     viewer = napari.Viewer(title="UltraSemiNet", show=False, show_welcome_screen=False)
     session = session_of(viewer, client)
-    window = show_docks(viewer).window()
+    window = _add_docks(viewer, _ON_THE_LEFT[:1]).window()
+    later = after(window, add_the_rest)
+    later.start(_WITHOUT_PREDICTION_MS)
+    session.models.predicted.connect(hurry)
     window.setWindowState(Qt.WindowState.WindowMaximized)
     viewer.show()
     close_notices(window)
     window.showMaximized()
     return session
+
+
+def _add_docks(viewer: napari.Viewer, names: tuple[str, ...]) -> AnnotateDock:
+    tab, annotate = viewer.window.add_plugin_dock_widget(PLUGIN, "Annotate")
+    if any(f"{name} ({PLUGIN})" not in viewer.window.dock_widgets for name in names):
+        docks = [viewer.window.add_plugin_dock_widget(PLUGIN, name)[0] for name in names]
+        for dock, name in zip(docks, names, strict=True):
+            dock.setWindowTitle(name)  # with the plugin's name too, the tabs can't be read
+        _stack_on_the_left(tab.parentWidget(), docks)
+    tab.show()
+    tab.raise_()
+    return annotate
 
 
 def close_notices(window: QMainWindow) -> None:
@@ -70,7 +88,4 @@ def _stack_on_the_left(window: QMainWindow, docks: list[QDockWidget]) -> None:
                 bar.setElideMode(Qt.TextElideMode.ElideNone)
                 bar.setUsesScrollButtons(True)
 
-    later = QTimer(window)  # the tabs don't exist until the window has been laid out
-    later.setSingleShot(True)
-    later.timeout.connect(show_first)
-    later.start()
+    after(window, show_first).start()  # the tabs don't exist until the window has been laid out

@@ -5,14 +5,14 @@ from concurrent.futures import Future
 from dataclasses import replace
 
 from napari.components import ViewerModel
-from qtpy.QtCore import QModelIndex, Qt, QTimer
+from qtpy.QtCore import QModelIndex, Qt
 from qtpy.QtWidgets import QCheckBox, QLineEdit, QListView, QProgressBar, QWidget
 
 from napari_ultraseminet.project import triage
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.project.worklist import Query, Show, Tally, tally, worklist
 from napari_ultraseminet.widgets.background import Latest
-from napari_ultraseminet.widgets.controls import ask_text, button, column, combo, row
+from napari_ultraseminet.widgets.controls import after, ask_text, button, column, combo, row
 from napari_ultraseminet.widgets.dock import Dock
 from napari_ultraseminet.widgets.jobs import on_project
 from napari_ultraseminet.widgets.listed_frames import ListedFrames
@@ -50,9 +50,8 @@ class WorklistDock(Dock):
         column(body, top, self.search, row(self.progress, self.cancel), self.view, bottom)
         self.setWidget(body)
 
-        self._counting, self._soon = Latest(background), QTimer(self)
-        self._soon.setSingleShot(True)
-        self._soon.timeout.connect(self._count)
+        self._counting = Latest(background)
+        self._soon = after(self, self._count)
         self.scorer = Scorer(session, self)
         self.scorer.progressed.connect(self._show_scoring)
         self.scorer.finished.connect(self._apply)

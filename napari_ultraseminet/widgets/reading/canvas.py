@@ -4,11 +4,11 @@ import numpy as np
 from napari.components import ViewerModel
 from napari.qt import QtViewer
 from PIL import Image
-from qtpy.QtCore import QEvent, QObject, Qt, QTimer
+from qtpy.QtCore import QEvent, QObject, Qt
 from qtpy.QtWidgets import QLabel, QSlider, QWidget
 
 from napari_ultraseminet.imaging.arrays import Pixels
-from napari_ultraseminet.widgets.controls import button, column, row
+from napari_ultraseminet.widgets.controls import after, button, column, row
 from napari_ultraseminet.widgets.drawing import Drawing
 from napari_ultraseminet.widgets.layers import OwnLayer
 from napari_ultraseminet.widgets.tools import Work
@@ -27,9 +27,7 @@ class Canvas(QWidget):
         self.drawing = Drawing(self.viewer)
         self._frame, self._outlines = (OwnLayer(self.viewer, r) for r in ("Frame", "Outlines"))
         self._aspect = 1.0
-        self._fitting = QTimer(self)
-        self._fitting.setSingleShot(True)
-        self._fitting.timeout.connect(self.fit)
+        self._fitting = after(self, self.fit)
         self.viewer.canvas.events.size.connect(self._refit)
 
         self.brightness, self.contrast = self._slider(-100, 100), self._slider(0, 100)
