@@ -2,24 +2,25 @@
 
 import gc
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from napari_ultraseminet.cli.desktop import require_display
 from napari_ultraseminet.errors import UserError
 
+if TYPE_CHECKING:
+    from napari_ultraseminet.widgets.session import Session
+
 
 def demo() -> None:
     """Open napari on a ready project of simulated frames."""
-    from napari_ultraseminet.project.demo import demo_project
+    with _napari() as session:
+        from napari_ultraseminet.widgets.opening import open_demo
 
-    require_display()
-    with ThreadPoolExecutor(1) as pool:  # its first use makes it, while napari loads
-        _open_napari(pool.submit(demo_project).result)
+        open_demo(session)
 
 
 def open_(
@@ -35,23 +36,27 @@ def open_(
 
         if is_for_reading(path):
             return read_pack(path)
+    with _napari() as session:
+        from napari_ultraseminet.widgets.opening import open_path
+
+        if path:
+            open_path(session, path)
+    return None
+
+
+@contextmanager
+def _napari() -> Iterator["Session"]:
+    """The window runs when the block ends."""
     require_display()
-    return _open_napari(lambda: path)
-
-
-def _open_napari(wanted: Callable[[], Path | None]) -> None:
     with loading():
         from napari_ultraseminet.inference.client import WorkerClient
 
         client = WorkerClient()
         client.start()  # it loads on another core, while napari does on this one
 
-        from napari_ultraseminet.widgets.opening import open_path
         from napari_ultraseminet.widgets.window import open_window, run_napari
 
-        session = open_window(client)
-        if path := wanted():
-            open_path(session, path)
+        yield open_window(client)
     run_napari()
 
 

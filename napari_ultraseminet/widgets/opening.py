@@ -1,12 +1,20 @@
 """Bringing a project, a folder or a file into a session."""
 
+import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+from napari_ultraseminet.imaging.parallel import Progress
+from napari_ultraseminet.project.demo import demo_folder, demo_is_made, make_demo
 from napari_ultraseminet.project.opened import import_opened, project_for
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.project.summary import ImportSummary
 from napari_ultraseminet.widgets.background import Job
 from napari_ultraseminet.widgets.session import Session
+
+_HEAD_START_S = 0.3
+"""For the first frame's prediction, before the other frames take the cores."""
 
 
 def open_path(session: Session, path: Path) -> None:
@@ -16,7 +24,15 @@ def open_path(session: Session, path: Path) -> None:
         with session.reporting():
             session.show_project(path)
     else:
-        _open_scans(session, path)
+        _open_in_two_steps(session, project_for(path), partial(import_opened, path))
+
+
+def open_demo(session: Session) -> None:
+    with session.reporting():
+        if demo_is_made():
+            open_path(session, demo_folder())
+        else:
+            _open_in_two_steps(session, demo_folder(), make_demo)
 
 
 def import_into(session: Session, folder: Path, job: Job) -> None:
@@ -27,17 +43,20 @@ def import_into(session: Session, folder: Path, job: Job) -> None:
     session.jobs.run(job, show)
 
 
-def _open_scans(session: Session, path: Path) -> None:
+def _open_in_two_steps(session: Session, folder: Path, fill: Callable[..., ImportSummary]) -> None:
     """The first frame shows at once; the rest join it without disturbing any work on it."""
-    folder = project_for(path)
+
+    def fill_rest(progress: Progress) -> ImportSummary:
+        time.sleep(_HEAD_START_S)
+        return fill(progress)
 
     def show_first(summary: ImportSummary) -> None:
         session.show_project(folder, summary.frame_ids[0])
-        session.jobs.run(lambda progress: import_opened(path, progress), show_rest)
+        session.jobs.run(fill_rest, show_rest)
 
     def show_rest(summary: ImportSummary) -> None:
         if session.project and session.sheet and session.project.folder == folder.absolute():
             session.list_newcomers()
             session.told.emit("\n".join(summary.remarks()), False)
 
-    session.jobs.run(lambda _: import_opened(path, first_only=True), show_first)
+    session.jobs.run(partial(fill, first_only=True), show_first)

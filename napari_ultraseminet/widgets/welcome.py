@@ -8,7 +8,7 @@ from qtpy.QtWidgets import QFileDialog, QLabel, QPushButton, QWidget
 
 from napari_ultraseminet.project.home import recent_projects
 from napari_ultraseminet.widgets.controls import button, column, text_label
-from napari_ultraseminet.widgets.opening import open_path
+from napari_ultraseminet.widgets.opening import open_demo, open_path
 from napari_ultraseminet.widgets.project_bar import ProjectBar
 from napari_ultraseminet.widgets.session import Session
 
@@ -16,7 +16,7 @@ from napari_ultraseminet.widgets.session import Session
 class Welcome(QWidget):
     def __init__(self, session: Session, bar: ProjectBar) -> None:
         super().__init__()
-        self.demo = button("Try it on simulated frames", partial(_open_demo, session))
+        self.demo = button("Try it on simulated frames", partial(open_demo, session))
         self.folder = button("Measure a folder of scans…", bar.open.click)
         self.create = button("Start a project…", bar.add.click)
         self.pack = button("Read a pack that I was sent…", lambda: _open_pack(bar))
@@ -44,12 +44,6 @@ class Welcome(QWidget):
                 layout.insertWidget(layout.count() - 1, item)
 
         session.jobs.thread_for(self).submit(recent_projects, offer)  # a drive may not answer
-
-
-def _open_demo(session: Session) -> None:
-    from napari_ultraseminet.project.demo import demo_project
-
-    session.jobs.run(lambda _: demo_project(), partial(open_path, session))
 
 
 def _open_pack(bar: ProjectBar) -> None:
