@@ -36,7 +36,7 @@ def open_(
 
         if is_for_reading(path):
             return read_pack(path)
-    with _napari() as session:
+    with _napari(empty=path is None) as session:
         from napari_ultraseminet.widgets.opening import open_path
 
         if path:
@@ -45,7 +45,7 @@ def open_(
 
 
 @contextmanager
-def _napari() -> Iterator["Session"]:
+def _napari(empty: bool = False) -> Iterator["Session"]:
     """The window runs when the block ends."""
     require_display()
     with loading():
@@ -56,7 +56,7 @@ def _napari() -> Iterator["Session"]:
 
         from napari_ultraseminet.widgets.window import open_window, run_napari
 
-        yield open_window(client)
+        yield open_window(client, empty)
     run_napari()
 
 

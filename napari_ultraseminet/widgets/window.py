@@ -1,8 +1,10 @@
 """Putting the docks into a napari window."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import napari
+import pint
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QDialog, QDockWidget, QMainWindow, QTabBar
 
@@ -27,7 +29,7 @@ def show_docks(viewer: napari.Viewer, path: Path | None = None) -> AnnotateDock:
     return annotate
 
 
-def open_window(client: WorkerClient) -> Session:
+def open_window(client: WorkerClient, empty: bool) -> Session:
     """The tabs that start out hidden are built once the first prediction is on screen."""
 
     def add_the_rest() -> None:
@@ -37,11 +39,13 @@ def open_window(client: WorkerClient) -> Session:
     def hurry() -> None:
         later.start(_PAINTING_MS)
 
+    with suppress(Exception):  # without its cache, pint parses its units anew for the first layer
+        pint.set_application_registry(pint.UnitRegistry(cache_folder=":auto:"))
     viewer = napari.Viewer(title="UltraSemiNet", show=False, show_welcome_screen=False)
     session = session_of(viewer, client)
     window = _add_docks(viewer, _ON_THE_LEFT[:1]).window()
     later = after(window, add_the_rest)
-    later.start(_WITHOUT_PREDICTION_MS)
+    later.start(0 if empty else _WITHOUT_PREDICTION_MS)
     session.models.predicted.connect(hurry)
     window.setWindowState(Qt.WindowState.WindowMaximized)
     viewer.show()
