@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import napari
+import psutil
 from PIL import Image
 from qtpy.QtCore import QEvent, QEventLoop, QTimer
 from qtpy.QtWidgets import QApplication
@@ -114,3 +115,8 @@ class Window:
 
     def predicted(self) -> None:
         wait(lambda: self.session.models.prediction)
+
+    def memory_mb(self) -> tuple[float, float]:
+        """Resident, of napari and of the worker."""
+        ours, worker = psutil.Process(), psutil.Process(self.session.models.client.process.pid)
+        return ours.memory_info().rss / 1e6, worker.memory_info().rss / 1e6

@@ -32,6 +32,7 @@ def watch():
 napari.run = watch
 """
 EMPTY = WATCH + "napari.Viewer(); napari.run()"
+ONE_IMAGE = WATCH + "import numpy; napari.Viewer().add_image(numpy.eye(540, 800)); napari.run()"
 OURS = WATCH + "from napari_ultraseminet.cli.app import main; main()"
 
 
@@ -46,6 +47,7 @@ def main(hc18: Path) -> None:
     with scratch() as folder:
         launches = {
             "an empty napari": (EMPTY, []),
+            "napari with one image": (ONE_IMAGE, []),
             "open PROJECT": (OURS, ["open", hc18_project(hc18, folder / "project")]),
             "open FOLDER, for the first time": (OURS, ["open", hc18 / "training_set"]),
             "demo, for the first time": (OURS, ["demo"]),

@@ -9,7 +9,6 @@ from pathlib import Path
 from napari_ultraseminet.imaging.parallel import Progress, no_progress
 from napari_ultraseminet.imaging.tables import Split
 from napari_ultraseminet.project.home import home
-from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.project.summary import ImportSummary
 
 
@@ -20,8 +19,13 @@ def project_for(path: Path) -> Path:
     return home() / "opened" / f"{folder.name[:40]}-{digest}"
 
 
-def is_merely_opened(project: Project) -> bool:
-    return project.folder.parent == (home() / "opened").absolute()
+def is_merely_opened(folder: Path) -> bool:
+    return folder.parent == (home() / "opened").absolute()
+
+
+def title_of(folder: Path) -> str:
+    """A project's name, or that of the folder of scans that it stands for."""
+    return folder.name.rpartition("-")[0] if is_merely_opened(folder) else folder.name
 
 
 def import_opened(

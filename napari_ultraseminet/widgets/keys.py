@@ -5,7 +5,7 @@ import html
 from qtpy.QtGui import QKeySequence
 from qtpy.QtWidgets import QDialog, QShortcut, QTextBrowser, QWidget
 
-from napari_ultraseminet.widgets.controls import column
+from napari_ultraseminet.widgets.controls import button, column
 
 
 class KeysDialog(QDialog):
@@ -22,7 +22,7 @@ class KeysDialog(QDialog):
             f"<tr><td><b>{html.escape(k)}</b></td><td>{what}</td></tr>" for k, what in rows if what
         )
         self.text.setHtml(f'<table cellpadding="1">{"".join(cells)}</table>')
-        column(self, self.text)
+        column(self, self.text, button("Close", self.accept))
 
     @classmethod
     def open_for(cls, owner: QWidget) -> "KeysDialog":

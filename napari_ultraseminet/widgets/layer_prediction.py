@@ -42,6 +42,7 @@ class PredictDock(Dock):
         self.model.line_edit.native.setPlaceholderText("The starter")
         self.mm_per_px = FloatSpinBox(label="mm a pixel", min=0, max=LARGEST_MM, step=0.00001)
         self.mm_per_px.tooltip = "Leave at 0 to take the layer's scale, if its unit is a length."
+        self.mm_per_px.native.setSpecialValueText("unknown")
         self.form = Container(widgets=[self.model, self.mm_per_px])
         self.title, self.reading = text_label(), text_label()
         self.controls = OverlayControls(with_keys=False)

@@ -35,8 +35,10 @@ class Plots(QWidget):
         plot.setTitle(title, color=_TEXT, size="9pt")
         plot.setMouseEnabled(False, False)
         plot.hideButtons()
+        plot.setLimits(xMin=0, minXRange=10)
         for side in ("left", "bottom"):
             plot.getAxis(side).setTextPen(_TEXT)
+            plot.getAxis(side).setStyle(maxTextLevel=0)  # or the numbers overprint
             plot.getAxis(side).enableAutoSIPrefix(False)
         return plot
 

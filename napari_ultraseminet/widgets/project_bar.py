@@ -9,7 +9,7 @@ from qtpy.QtWidgets import QFileDialog, QPlainTextEdit, QProgressBar, QWidget
 
 from napari_ultraseminet.imaging import sheets
 from napari_ultraseminet.project.annotations import SIMULATED
-from napari_ultraseminet.project.opened import is_merely_opened
+from napari_ultraseminet.project.opened import is_merely_opened, title_of
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.widgets.controls import button, column, row, text_label
 from napari_ultraseminet.widgets.dialog import Dialog
@@ -84,7 +84,7 @@ class ProjectBar(QWidget):
     def _take_scans(self, paths: Sequence[Path]) -> None:
         project = self.session.project
         tables = [path for path in paths if path.suffix.lower() in sheets.SUFFIXES]
-        own = project and not (is_merely_opened(project) or project.setting(SIMULATED))
+        own = project and not (is_merely_opened(project.folder) or project.setting(SIMULATED))
         if len(paths) == 1 and not tables and (Project.exists(paths[0]) or not own):
             open_path(self.session, paths[0])
         elif paths:
@@ -116,11 +116,11 @@ class ProjectBar(QWidget):
 
     def _show_project(self) -> None:
         if project := self.session.project:
-            name = project.folder.name
+            name = title_of(project.folder)
             if project.setting(SIMULATED):
                 name = "Demo: simulated frames"
-            elif is_merely_opened(project):
-                name = name.rpartition("-")[0]
+            elif is_merely_opened(project.folder):
+                name += ", measured as fetal heads. For lesions, use Import…"
             self.title.setText(name)
             self.title.setToolTip(f"Labels and models are kept in {project.folder}")
         self._show_progress(0, 0)

@@ -72,7 +72,7 @@ def _input(field: FieldInfo) -> QWidget:
         lines.setFixedHeight(64)
         return lines
     line = QLineEdit()
-    line.setPlaceholderText(field.description or "")
+    line.setPlaceholderText((field.description or "").replace("`", ""))
     return line
 
 

@@ -13,6 +13,11 @@ from napari_ultraseminet.project.contact_sheet import thumbnail
 from napari_ultraseminet.widgets.background import Background
 from napari_ultraseminet.widgets.picture_view import pixmap
 
+_STYLE = """
+QListView::item:selected { background: #0072b2; color: white }
+QListView::indicator { border: 1px solid #8a8f98; width: 13px; height: 13px }
+QListView::indicator:checked { background: #e69f00 }
+"""
 _MOST_KEPT = 600
 _MOST_WAITING = 200
 """More than a screen holds. Older ones have scrolled out of view, and are called off."""
@@ -28,6 +33,10 @@ class Thumbnails(QStringListModel):
         self._jobs: dict[int, Future] = {}
         self._waiting = QPixmap(self.size)
         self._waiting.fill(Qt.GlobalColor.darkGray)
+
+    @property
+    def waiting(self) -> int:
+        return len(self._jobs)
 
     def reset(self, count: int) -> None:
         self.forget()
@@ -69,6 +78,6 @@ class Thumbnails(QStringListModel):
         view.setUniformItemSizes(True)
         view.setIconSize(self.size)
         view.setSpacing(2)
-        view.setStyleSheet("QListView::item:selected { background: #0072b2; color: white }")
+        view.setStyleSheet(_STYLE)
         view.setModel(self)
         return view

@@ -59,6 +59,7 @@ class TrainDock(Dock):
         )
         choices = [self.recipe, self.recipe_file, self.start_from, self.model_file]
         self.form = Container(widgets=[*choices, self.minutes, self.device, self.encoder])
+        self.encoder.line_edit.native.setPlaceholderText("Optional")
         self.form.margins = (0, 0, 0, 0)
         self.form.native.layout().setSpacing(0)
         self.recipe.changed.connect(self._offer_files)

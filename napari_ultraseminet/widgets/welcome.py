@@ -7,6 +7,7 @@ from pathlib import Path
 from qtpy.QtWidgets import QFileDialog, QLabel, QPushButton, QWidget
 
 from napari_ultraseminet.project.home import recent_projects
+from napari_ultraseminet.project.opened import title_of
 from napari_ultraseminet.widgets.controls import button, column, text_label
 from napari_ultraseminet.widgets.opening import open_demo, open_path
 from napari_ultraseminet.widgets.project_bar import ProjectBar
@@ -37,7 +38,9 @@ class Welcome(QWidget):
 
         def offer(found: Future[list[Path]]) -> None:
             self.recent = [
-                button(folder.name.replace("&", "&&")[:40], partial(open_path, session, folder))
+                button(
+                    title_of(folder).replace("&", "&&")[:40], partial(open_path, session, folder)
+                )
                 for folder in ([] if found.exception() else found.result())
             ]
             for item in [QLabel("<b>Recent</b>")] * bool(self.recent) + self.recent:

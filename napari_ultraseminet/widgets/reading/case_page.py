@@ -47,7 +47,9 @@ class CasePage(QWidget):
         self.comment.setPlaceholderText("Your reason (T)" if settling else "A comment (T)")
         self.submit = button("Submit: final (Enter)", self._submit, "Return", "It can't be undone.")
         self.unreadable = button("Unreadable", self._ask_why, "U", "This case can't be judged.")
-        self.pause = button("Pause", self.leave, "Space", "Hide the case and stop the clock.")
+        self.pause = button(
+            "Pause (Space)", self.leave, "Space", "Hide the case and stop the clock."
+        )
         keys = button("Keys (F1)", lambda: KeysDialog.open_for(self), "F1")
         bind(self, "Enter", "", self.submit.click)
         bind(self, "T", "Type a comment or a reason", self.comment.setFocus)

@@ -1,5 +1,6 @@
 """The reading window: a cover that names whose pack it is, and the cases behind it."""
 
+import warnings
 from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
@@ -29,7 +30,8 @@ class ReadingWindow(QStackedWidget):
 
     def __init__(self, pack: Path | Pack, deliver: Deliver | None = None) -> None:
         sitting = Sitting(pack)
-        get_qapp()  # which tells Qt where the theme's icons are
+        with warnings.catch_warnings(action="ignore"):  # on Qt 5, each call warns of the theme
+            get_qapp()  # which tells Qt where the theme's icons are
         super().__init__()
         self.sitting, self._deliver, contents = sitting, deliver, sitting.contents
         self.setWindowTitle("UltraSemiNet: reading")

@@ -19,7 +19,7 @@ class CurvePlot(Plots):
         if graded and not self.lines:
             for at, (name, title) in enumerate(_TITLES.items()):
                 plot = self.add_plot(title, 0, at)
-                plot.setLimits(xMin=0)
+                plot.setLimits(yMin=0, yMax=1)
                 plot.showAxis("left", at == 0)
                 self.add_line(plot, name, BLUE, dot_px=6)
         for name, line in self.lines.items():
