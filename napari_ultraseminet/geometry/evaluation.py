@@ -61,7 +61,9 @@ def evaluate_folders(
         try:
             truth = target.label_of(read_masks(entry.masks))
         except UserError as error:
-            raise UserError(f"The reference for {entry.name} can't be used: {error}.") from error
+            unmarked = f" Does {reference} hold scans, with no masks?" * (entry.path in entry.masks)
+            why = f"The reference for {entry.name} can't be used: {error}.{unmarked}"
+            raise UserError(why) from error
         try:
             if entry not in partners:
                 raise UserError("no prediction")
@@ -173,7 +175,13 @@ def compare_labels(
     row["unit"] = "mm" if unit else "px"
     if guess.empty != truth.empty:
         row["failure"] = "nothing predicted" if guess.empty else "nothing in the reference"
-    ours, theirs = (target.measure(label, spacing).get("hc_mm") for label in (guess, truth))
-    if isinstance(ours, float) and isinstance(theirs, float):
-        row |= {"hc_error_mm": abs(ours - theirs), "hc_difference_mm": ours - theirs}
+    if (gap := hc_difference_mm(guess, truth, spacing, target)) is not None:
+        row |= {"hc_error_mm": abs(gap), "hc_difference_mm": gap}
     return row
+
+
+def hc_difference_mm(a: Label, b: Label, spacing: Spacing | None, target: Target) -> float | None:
+    if not target.is_fetal:
+        return None
+    first, second = (target.measure(label, spacing).get("hc_mm") for label in (a, b))
+    return first - second if isinstance(first, float) and isinstance(second, float) else None

@@ -60,7 +60,10 @@ def _sketches(vectors: Floats) -> Floats:
     Each holds a vector's part along the main directions of them all, and the length of the rest.
     """
     sample = vectors[:: len(vectors) // _FEW]
-    directions = np.linalg.qr(sample.T @ (sample @ sample[:_DIRECTIONS].T).astype("f8"))[0]
+    span = (sample.T @ (sample @ sample[:_DIRECTIONS].T)).astype("f8")
+    squares, turns = np.linalg.eigh(span.T @ span)
+    real = squares > 1e-9 * squares[-1]
+    directions = span @ turns[:, real] / np.sqrt(squares[real])  # orthonormal
     along = vectors @ directions.astype("f4")
     rest = np.einsum("ij,ij->i", vectors, vectors) - np.einsum("ij,ij->i", along, along)
     return np.column_stack([along, np.sqrt(rest.clip(0))])

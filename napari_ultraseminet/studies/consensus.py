@@ -5,6 +5,7 @@ from itertools import combinations
 from typing import get_args
 
 from napari_ultraseminet.geometry.contour import regions
+from napari_ultraseminet.geometry.evaluation import hc_difference_mm
 from napari_ultraseminet.geometry.label import Label
 from napari_ultraseminet.geometry.metrics import agreement
 from napari_ultraseminet.geometry.targets import Target
@@ -42,11 +43,11 @@ def dispute(a: Label, b: Label, scale: Scale, target: Target, limits: Adjudicati
         return True
     spacing = scale.at(a.mask | b.mask).spacing_mm
     agreed = agreement(a.mask, b.mask, spacing or IN_PIXELS)
-    hc_a, hc_b = (target.measure(label, spacing).get("hc_mm") for label in (a, b))
+    hc_gap = hc_difference_mm(a, b, spacing, target)
     return (
         (agreed.dice or 0) < limits.dice
         or (spacing is not None and (agreed.hd95 or 0) > limits.hd95_mm)
-        or (isinstance(hc_a, float) and isinstance(hc_b, float) and abs(hc_a - hc_b) > limits.hc_mm)
+        or (hc_gap is not None and abs(hc_gap) > limits.hc_mm)
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 
 from napari_ultraseminet.geometry.contour import contour_points, window
 from napari_ultraseminet.geometry.ellipse import Ellipse, fit_ellipse
@@ -43,11 +44,13 @@ def merge(labels: Sequence[Label], rule: MergeRule = "mean shape") -> Label:
 def mean_shape(masks: Sequence[Mask]) -> Mask:
     """Where the mean signed distance to the outlines is inward, so it lies between them."""
     box = window(np.logical_or.reduce(masks))
-    inward = sum(_signed_distance(mask[box]) for mask in masks)
-    merged = np.zeros_like(masks[0])
+    merged = np.logical_and.reduce(masks)
+    disputed = np.logical_or.reduce([mask[box] for mask in masks]) & ~merged[box]
+    points = np.array(np.nonzero(disputed))
+    inward = sum(_signed_distance(mask[box], points) for mask in masks)
     # On pixels exactly midway, a chequerboard keeps the area unbiased.
-    even = np.indices(merged[box].shape).sum(axis=0) % 2 == 0
-    merged[box] = (inward > 1e-6) | ((inward > -1e-6) & even)
+    even = points.sum(axis=0) % 2 == 0
+    merged[box][disputed] = (inward > 1e-6) | ((inward > -1e-6) & even)
     return merged
 
 
@@ -81,12 +84,16 @@ def staple(masks: Sequence[Mask]) -> Floats:
     return inside[which].reshape(masks[0].shape)
 
 
-def _signed_distance(mask: Mask) -> Floats:
-    """Positive inside, and zero midway between an inside and an outside pixel."""
+def _signed_distance(mask: Mask, points: NDArray) -> Floats:
+    """At (2, N) rows and columns. Positive inside, and zero midway between two pixels' centres."""
     if mask.all():
-        return np.full(mask.shape, float(max(mask.shape)))
-    inside, outside = (scipy.ndimage.distance_transform_edt(part) for part in (mask, ~mask))
-    return np.where(mask, inside - 0.5, 0.5 - outside)
+        return np.full(points.shape[1], float(max(mask.shape)))
+    inside, distances = mask[*points], np.zeros(points.shape[1])
+    for own, side in ((inside, mask), (~inside, ~mask)):
+        if own.any():
+            nearest = scipy.ndimage.distance_transform_edt(side, None, False, return_indices=True)
+            distances[own] = np.hypot(*(nearest[:, *points[:, own]] - points[:, own]))
+    return np.where(inside, distances - 0.5, 0.5 - distances)
 
 
 def _mean_ellipse(ellipses: Sequence[Ellipse]) -> Ellipse:

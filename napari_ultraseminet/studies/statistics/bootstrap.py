@@ -24,6 +24,7 @@ FEWEST_SUBJECTS, TRUSTED_SUBJECTS = 5, 30
 LEAST_ERROR_SHARE = 1 / 3
 """Of the sample's standard error, for a resample's. One that misses a lone outlier has almost
 none, and would stretch the interval twenty times too far."""
+_BLOCK = 2**22
 
 Subjects = NDArray[np.integer]
 """For each value, a number that stands for its subject."""
@@ -117,7 +118,8 @@ def _with_errors(statistic: Statistic, moments: Floats, draws: NDArray) -> tuple
     centred = moments - moments.mean(axis=0)
     left, right = np.triu_indices(width)
     terms = np.hstack([centred, centred[:, left] * centred[:, right]])
-    sums = np.vstack([draws[at : at + 256] @ terms for at in range(0, len(draws), 256)]).T
+    rows = _BLOCK // subjects  # few products, as each waits for every core
+    sums = np.vstack([draws[at : at + rows] @ terms for at in range(0, len(draws), rows)]).T
     shifts = sums[:width]
     scatter = sums[width:] - shifts[left] * shifts[right] / subjects
     totals = moments.sum(axis=0)[:, None] + shifts
