@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from napari_ultraseminet.geometry.metrics import dice
-from napari_ultraseminet.imaging.parallel import Progress, no_progress
+from napari_ultraseminet.imaging.parallel import Progress, no_progress, streamed
 from napari_ultraseminet.inference.client import WorkerClient
 from napari_ultraseminet.inference.model_file import ModelFile
 from napari_ultraseminet.maps.verdict import Quality, judge
-from napari_ultraseminet.project.annotations import annotation_by_id
-from napari_ultraseminet.project.frames import get_frame
+from napari_ultraseminet.project.annotations import Annotation, annotation_by_id
+from napari_ultraseminet.project.frames import Frame, get_frame
 from napari_ultraseminet.project.store import Project
 
 
@@ -29,14 +29,19 @@ def grade(
     query = "SELECT annotation, dice, quality FROM grades WHERE model = ?"
     known = {at: Grade(*rest) for at, *rest in project.db.execute(query, (model_id,))}
     missing = {frame_id: at for frame_id, at in labels.items() if at not in known}
-    with closing(WorkerClient()) as client:
-        for done, (frame_id, at) in enumerate(missing.items()):
+
+    def graded(case: tuple[Frame, Annotation]) -> Grade:
+        frame, saved = case
+        belief = client.ask(model, project.pixels.get(frame.pixels)).belief
+        verdict = judge(belief, frame.size, project.target)
+        overlap = dice(verdict.label.mask, saved.label.mask)
+        return Grade(1.0 if overlap is None else overlap, verdict.quality)
+
+    cases = ((get_frame(project, f), annotation_by_id(project, at)) for f, at in missing.items())
+    with closing(WorkerClient()) as client, closing(streamed(graded, cases)) as grades:
+        for done, at in enumerate(missing.values()):
             progress(done, len(missing))
-            frame = get_frame(project, frame_id)
-            belief = client.ask(model, project.pixels.get(frame.pixels)).belief
-            verdict = judge(belief, frame.size, project.target)
-            overlap = dice(verdict.label.mask, annotation_by_id(project, at).label.mask)
-            known[at] = Grade(1.0 if overlap is None else overlap, verdict.quality)
+            known[at] = next(grades)
             with project.transaction() as db:
                 db.execute("REPLACE INTO grades VALUES (?, ?, ?, ?)", (model_id, at, *known[at]))
     return {frame_id: known[at] for frame_id, at in labels.items()}

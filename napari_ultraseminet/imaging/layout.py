@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from napari_ultraseminet.errors import UserError
@@ -24,7 +24,7 @@ class Entry:
     index: int | None = None
     """Set by `list_masks`, where the entry stands for one frame of a clip."""
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self.path.relative_to(self.root).as_posix()
 
@@ -149,10 +149,13 @@ def _frame_path(mask: Entry) -> Path:
 
 def _mask_folder(file: Entry) -> Path | None:
     """The nearest folder with a mask's name, from the file up to its source."""
-    if not _is_still(file):
-        return None
-    depth = len(file.path.parts) - len(file.root.parts)
-    return next((up for up in file.path.parents[:depth] if names.is_mask_folder(up.name)), None)
+    return _nearest_for_masks(file.path.parts[:-1], file.root) if _is_still(file) else None
+
+
+@lru_cache(1024)
+def _nearest_for_masks(parts: tuple[str, ...], root: Path) -> Path | None:
+    upward = (Path(*parts[:end]) for end in range(len(parts), len(root.parts) - 1, -1))
+    return next((up for up in upward if names.is_mask_folder(up.name)), None)
 
 
 def _are_twins(frame: Entry, mask: Entry) -> bool:

@@ -113,7 +113,8 @@ def _find(
         lambda entry: entry.path == table.absolute().parent / given.as_posix(),
         lambda entry: entry.name == given.as_posix(),
     ):
-        found = [entry for entry in found if narrow(entry)] or found
+        if len(found) > 1:
+            found = [entry for entry in found if narrow(entry)] or found
     if len(found) > 1:
         raise UserError(
             f"{table.name}, line {row.line}: {row.file} could be {found[0].path} or "

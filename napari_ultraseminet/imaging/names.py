@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import PurePath, PurePosixPath
 
 from napari_ultraseminet.imaging.pictures import SUFFIXES
@@ -52,14 +53,18 @@ def is_plain_mask_folder(name: str) -> bool:
 
 def key(path: PurePath) -> Key:
     """A path in a form that a frame, its mask in a twin folder and a table's row all share."""
-    folders = []
-    for part in path.parent.parts:
-        twin = _TWIN_FOLDER.fullmatch(part)
-        folders.append("".join(twin.groups("")) if twin else part)
-    name = stem(path)
-    if path.parent.name in ("imagesTr", "imagesTs"):
+    folders, name = path.parts[:-1] if path.name else path.parts, stem(path)
+    if folders[-1:] in (("imagesTr",), ("imagesTs",)):
         name = name.removesuffix("_0000")  # nnU-Net numbers an image's channels
-    return folded(part for part in [*folders, name] if part)
+    return _folder_key(folders) + folded(filter(None, [name]))
+
+
+@lru_cache(1024)
+def _folder_key(parts: tuple[str, ...]) -> Key:
+    twins = ((part, _TWIN_FOLDER.fullmatch(part)) for part in parts)
+    return folded(
+        filter(None, ("".join(twin.groups("")) if twin else part for part, twin in twins))
+    )
 
 
 def folded(parts: Iterable[str]) -> Key:

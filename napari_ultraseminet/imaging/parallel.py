@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
@@ -48,10 +48,13 @@ def map_files(
     return results
 
 
-def streamed(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def streamed(
+    work: Callable[[Item], Result], items: Iterable[Item]
+) -> Generator[Result, None, None]:
     """In order, with few items in memory at once.
 
     `items` is read on the caller's thread, so it may use the database, and `work` may not.
+    Closing it waits for the work under way.
     """
     with ThreadPoolExecutor(_THREADS) as pool:
         waiting: deque[Future[Result]] = deque()

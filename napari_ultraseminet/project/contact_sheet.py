@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from functools import reduce
 from itertools import groupby
 from operator import itemgetter
@@ -60,9 +61,10 @@ def write_contact_sheets(project: Project, out: Path) -> None:
         (out / f"sheet-{page.sheet}-page-{page.number:03}.png").write_bytes(png)
         return page.sheet, _brightest(pictures)
 
-    for number, written in groupby(streamed(write, pages), itemgetter(0)):
-        overlay = _brightest(pixels for _, pixels in written)
-        (out / f"sheet-{number}-overlaid.png").write_bytes(picture_png(overlay))
+    with closing(streamed(write, pages)) as written:
+        for number, own in groupby(written, itemgetter(0)):
+            overlay = _brightest(pixels for _, pixels in own)
+            (out / f"sheet-{number}-overlaid.png").write_bytes(picture_png(overlay))
 
 
 def _brightest(pictures: Iterable[Pixels]) -> Pixels:

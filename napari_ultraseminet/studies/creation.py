@@ -1,13 +1,14 @@
 """Locking a study: its protocol, its cases, its schedules and the model's predictions."""
 
 from contextlib import closing
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from napari_ultraseminet.errors import UserError
 from napari_ultraseminet.geometry.label import Label
-from napari_ultraseminet.imaging.parallel import Progress, no_progress
+from napari_ultraseminet.imaging.parallel import Progress, map_files, no_progress
 from napari_ultraseminet.inference.choice import named_model, starter_path
 from napari_ultraseminet.inference.client import WorkerClient
 from napari_ultraseminet.inference.model_file import ModelFile
@@ -25,7 +26,7 @@ from napari_ultraseminet.project.people import same_name
 from napari_ultraseminet.project.sealing import seal
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.studies.eligibility import eligible_frames
-from napari_ultraseminet.studies.events import Locked, LockedCase
+from napari_ultraseminet.studies.events import Locked, LockedCase, Origin
 from napari_ultraseminet.studies.origins import origins_of
 from napari_ultraseminet.studies.protocol import (
     HEAD_CHECKLIST,
@@ -76,18 +77,13 @@ def create_study(
     flow += [("Cases locked", protocol.cases)]
 
     origins = origins_of(project, {f.id: blind[f.id] for f in chosen if f.id in blind})
-    cases, subjects = [], list(dict.fromkeys(frame.subject for frame in chosen))
+    subjects = {name: at for at, name in enumerate(dict.fromkeys(f.subject for f in chosen))}
+    cases = []
+    for at, case in enumerate(drawn):
+        label, origin = reference(case.frame), origins.get(case.frame.id)
+        cases.append(_lock(project, case, at, subjects[case.frame.subject], label, origin))
     with closing(WorkerClient()) as client:
-        for at, case in enumerate(drawn):
-            progress(at, len(drawn))
-            locked = _lock(project, case, at, subjects.index(case.frame.subject))
-            label = reference(case.frame)
-            outlines = {
-                "reference": PackedLabel.of(label) if label else None,
-                "reference_origin": origins.get(case.frame.id),
-            }
-            outlines |= _predict(project, protocol, locked, path, client) if path else {}
-            cases.append(locked.model_copy(update=outlines))
+        cases = map_files(partial(_predicted, project, protocol, path, client), cases, progress)
 
     foreign = model and set(model.card.seen.subjects) - {project.setting("id")}
     event = Locked(
@@ -133,9 +129,15 @@ def _model_name(path: Path | None) -> str:
     return "none" if path is None else STARTER if path == starter_path() else path.stem
 
 
-def _lock(project: Project, drawn: Drawn, number: int, subject: int) -> LockedCase:
+def _lock(
+    project: Project,
+    drawn: Drawn,
+    number: int,
+    subject: int,
+    label: Label | None,
+    origin: Origin | None,
+) -> LockedCase:
     frame = drawn.frame
-    project.pixels.get(frame.pixels)  # so that a missing file is found now
     return LockedCase(
         name=f"C{number + 1:03}",
         subject=f"S{subject + 1:03}",
@@ -146,14 +148,18 @@ def _lock(project: Project, drawn: Drawn, number: int, subject: int) -> LockedCa
         blanking=tuple(review.blanking(project, frame)),
         stratum=drawn.stratum,
         practice=drawn.practice,
+        reference=PackedLabel.of(label) if label else None,
+        reference_origin=origin,
     )
 
 
-def _predict(
-    project: Project, protocol: Protocol, case: LockedCase, model: Path, client: WorkerClient
-) -> dict[str, Any]:
-    """From the same blanked pixels as the readers get."""
+def _predicted(
+    project: Project, protocol: Protocol, model: Path | None, client: WorkerClient, case: LockedCase
+) -> LockedCase:
+    """From the same blanked pixels as the readers get. Even with no model, they must be there."""
     pixels = review.blanked(project.pixels.get(case.pixels), case.blanking)
+    if model is None:
+        return case
     belief = client.ask(model, pixels).belief
     verdict = judge(belief, case.size, project.target)
     own_mask = protocol.model_outline == "mask" and verdict.label.ellipse
@@ -162,4 +168,4 @@ def _predict(
     if "assisted" in protocol.arms:
         frozen["proposal"] = PackedLabel.of(verdict.label)
         frozen["probability"] = project.pixels.put(as_levels(belief.mean))
-    return frozen
+    return case.model_copy(update=frozen)

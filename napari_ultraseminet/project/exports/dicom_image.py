@@ -1,7 +1,6 @@
 """A DICOM ultrasound image made from a project's frames, for a segmentation to refer to."""
 
 import numpy as np
-from PIL import Image
 from pydicom import Dataset, uid
 
 from napari_ultraseminet.imaging.scale import Box, Region, Scale
@@ -23,8 +22,7 @@ def pseudonymous_image(project: Project, frames: list[Frame]) -> Dataset:
     first = frames[0]
     pictures = [outgoing_pixels(project, frame) for frame in frames]
     colour = any(pixels.ndim == 3 for pixels in pictures)
-    mode = "RGB" if colour else "L"
-    stack = np.stack([np.asarray(Image.fromarray(pixels).convert(mode)) for pixels in pictures])
+    stack = np.stack([np.dstack([p] * 3) if colour and p.ndim == 2 else p for p in pictures])
 
     def derived(text: str) -> uid.UID:
         return uid.UID(f"2.25.{int(project.pseudonym(text)[:32], 16)}")

@@ -122,8 +122,9 @@ def _segmentation(
 
 def _as_single_frame(image: Dataset, frame: Frame, label: Label) -> Dataset:
     """highdicom refuses an ultrasound cine, so it is shown a still; the caller mends that."""
-    single = copy.deepcopy(image)
-    single.SOPClassUID = UltrasoundImageStorage
+    single = Dataset()
+    single.update({element.tag: copy.copy(element) for element in image})
+    single.file_meta, single.SOPClassUID = image.file_meta, UltrasoundImageStorage
     for keyword in ("NumberOfFrames", "FrameOfReferenceUID", "PixelSpacing"):
         single.pop(keyword, None)
     for keyword in UNKNOWN_ALLOWED:
