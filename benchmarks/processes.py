@@ -14,7 +14,7 @@ class Cost(NamedTuple):
     seconds: float
     cpu_seconds: float
     peak_mb: float
-    """Of the largest one process."""
+    """Of the largest one process, and never below this one's own."""
 
 
 def run_python(*arguments: object) -> Cost:
