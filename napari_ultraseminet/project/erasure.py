@@ -1,5 +1,6 @@
 """Erasing the pictures of a subject who has withdrawn consent."""
 
+from collections.abc import Collection
 from itertools import chain
 
 from napari_ultraseminet.project.copies import copies
@@ -34,7 +35,6 @@ def latecomers(project: Project) -> list[Frame]:
 
 def retire(project: Project, frames: list[Frame], person: str) -> None:
     """Take them out of every use, and overwrite the thumbnails that found their copies."""
-    project.db.execute("PRAGMA secure_delete = ON")
     with project.transaction() as db:
         skip_frames(project, [frame.id for frame in frames], WITHDRAWN, person)
         for frame in frames:
@@ -43,3 +43,11 @@ def retire(project: Project, frames: list[Frame], person: str) -> None:
             db.execute("UPDATE frames SET set_aside = ?, label = NULL WHERE id = ?", values)
             db.execute("DELETE FROM drafts WHERE frame = ?", (frame.id,))
             db.execute("DELETE FROM likenesses WHERE pixels = ?", (frame.pixels,))
+
+
+def erase_pictures(project: Project, digests: Collection[str]) -> None:
+    """After `retire` has been committed."""
+    for digest in digests:
+        project.pixels.erase(digest)
+    if digests:  # a page that split may have left a copy of a thumbnail behind
+        project.db.execute("VACUUM")

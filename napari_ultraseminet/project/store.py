@@ -22,6 +22,7 @@ _PRAGMAS = """
 PRAGMA foreign_keys = ON;
 PRAGMA synchronous = EXTRA;  -- or a power cut can bring the journal back, and undo a commit
 PRAGMA fullfsync = ON;  -- on macOS, fsync alone leaves a commit in the drive's cache
+PRAGMA secure_delete = ON;  -- or what is erased lingers in the file; only some builds default to it
 PRAGMA cache_spill = OFF;  -- or a large import would lock readers out until its end
 """
 

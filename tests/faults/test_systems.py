@@ -13,6 +13,10 @@ from napari_ultraseminet import disk
 from napari_ultraseminet.atomic import atomic_write, new_folder
 from napari_ultraseminet.cli import desktop
 from napari_ultraseminet.errors import UserError, explained
+from napari_ultraseminet.project import erasure, store
+from napari_ultraseminet.project.copies import likeness
+from napari_ultraseminet.project.frames import list_frames
+from napari_ultraseminet.project.importer import import_frames
 from napari_ultraseminet.project.runs import new_run
 from napari_ultraseminet.project.store import Project
 
@@ -93,3 +97,15 @@ def test_no_qt(monkeypatch):
     monkeypatch.setattr(desktop, "find_spec", lambda name: None)
     with pytest.raises(UserError, match=r"pip install \"\.\[pyqt5\]\""):
         desktop.require_display()
+
+
+def test_erasure_leaves_no_thumbnail_whatever_sqlite_was_built_with(tmp_path, scans, monkeypatch):
+    monkeypatch.setattr(store, "_PRAGMAS", "PRAGMA secure_delete = OFF")
+    import_frames(tmp_path / "p", [scans])
+    with Project(tmp_path / "p") as project:
+        frames = list_frames(project)[:3]
+        thumbnails = [likeness(project.pixels.get(frame.pixels))[400:600] for frame in frames]
+        erasure.retire(project, frames, "someone")
+        erasure.erase_pictures(project, [frame.pixels for frame in frames])
+    stored = (tmp_path / "p" / store.DATABASE).read_bytes()
+    assert not any(thumbnail in stored for thumbnail in thumbnails)
