@@ -100,8 +100,8 @@ def _record(
         follow_import(project, IMPORTED)
         refused = erasure.latecomers(project)
         erasure.retire(project, refused, IMPORTED)
+    erasure.erase_pictures(project, [frame.pixels for frame in refused])
     for frame in refused:
-        project.pixels.erase(frame.pixels)
         summary.skipped.append((frame.name, "erased, because its subject withdrew consent"))
     summary.notes = abridged(summary.notes) + check_project(project)
     summary.subjects = dict(Counter(map(str, splits.subject_splits(project).values())))

@@ -136,8 +136,7 @@ def withdraw_subject(project: Project, name: str, case: str, reason: str, person
                 recalls += _recall(study, cases)
         erasure.retire(project, frames, person)
     # Only now: had the log not been written, the study would have lost cases with no record.
-    for digest in digests - shared:  # two blank maps are one file
-        project.pixels.erase(digest)
+    erasure.erase_pictures(project, digests - shared)  # two blank maps are one file
     return (
         f"Erased {len(frames)} frames.{recalls} Source files, backups, exports and earlier "
         "reports are outside the project: see to those yourself."
