@@ -26,8 +26,11 @@ from napari_ultraseminet.project.annotations import PackedLabel
 from napari_ultraseminet.project.exports.formats import Format
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.project.worklist import Query, Show, tally
+from napari_ultraseminet.widgets.controls import after
 from napari_ultraseminet.widgets.dock import canvas_of
 from napari_ultraseminet.widgets.opening import open_path
+
+PATIENCE_S = 15
 
 
 class Tour(Window):
@@ -83,7 +86,11 @@ class Tour(Window):
     def learn(self) -> None:
         requests, train = self.requests, self.train
         requests.come_forward()
-        self.time("Request 10 labels", requests.ask.click, lambda: not requests.line.running)
+        patience = after(requests, requests.line.cancel.click)
+        patience.start(1000 * PATIENCE_S)
+        name = f"Request 10 labels, cancelled if it takes {PATIENCE_S} s"
+        self.time(name, requests.ask.click, lambda: not requests.line.running)
+        patience.stop()
         train.come_forward()
         train.start_from.value = "starter"
         self.time("Start training", train.start.click, lambda: train.watcher.active)

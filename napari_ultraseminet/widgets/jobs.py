@@ -1,5 +1,6 @@
 """A window's threads, and the long jobs whose progress its project bar shows."""
 
+import sys
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
@@ -13,6 +14,10 @@ from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.widgets.background import Background, Job
 
 ProjectJob = Callable[[Project, Progress], Any]
+_TURN_S = 0.0002
+"""Painting lets go of Python's lock many times, and waits this long to get it back from
+a job. At Python's own 5 ms, a change of frame would take half a second beside a busy one.
+"""
 
 
 def on_project(project: Project, job: ProjectJob) -> Job:
@@ -31,6 +36,7 @@ class Jobs(QObject):
 
     def __init__(self, reporting: Callable[[], AbstractContextManager]) -> None:
         super().__init__()
+        sys.setswitchinterval(min(sys.getswitchinterval(), _TURN_S))
         self._reporting, self._count = reporting, 0
         self._background = Background()
         self._threads = WeakSet([self._background])
