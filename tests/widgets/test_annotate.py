@@ -162,15 +162,17 @@ from qtpy.QtWidgets import QApplication
 from napari_ultraseminet.cli.app import app
 
 def until_predicted():
-    while "Model" not in napari.current_viewer().layers:
+    viewer = napari.current_viewer()
+    while "Model" not in viewer.layers or len(viewer.window.dock_widgets) < 5:
         QApplication.processEvents()
-    print("predicted", *{"torch", "onnxruntime"} & set(sys.modules))
+    unwanted = {"torch", "onnxruntime", "xarray", "pandas", "pyqtgraph", "scipy.stats"}
+    print("predicted", *unwanted & set(sys.modules))
 
 napari.run = until_predicted
 app(["demo"])
 """
 
 
-def test_the_demo_shows_a_prediction_without_torch_in_naparis_process():
+def test_the_demo_shows_a_prediction_and_its_docks_without_loading_torch_or_what_can_wait():
     done = subprocess.run([sys.executable, "-c", DEMO], capture_output=True, text=True, timeout=180)
     assert (done.returncode, done.stdout.splitlines()[-1:]) == (0, ["predicted"]), done.stderr
