@@ -19,6 +19,21 @@ jobs:
           python-version: "3.11"
       - run: bash .ci/run
 
+  install:
+    strategy:
+      matrix:
+        qt: [pyqt5, pyqt6]
+    runs-on: ubuntu-22.04 # later images forbid the user namespace that takes the network away
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: scripts/check-install ${{ matrix.qt }}
+
   other:
     strategy:
       fail-fast: false
