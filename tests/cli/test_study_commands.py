@@ -75,4 +75,4 @@ def test_status_loads_neither_torch_nor_napari(reserve):
     )
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert len(rows_of(done.stdout)) == 3
-    assert not loaded & {"torch", "napari", "qtpy", "onnxruntime"}
+    assert not loaded & {"torch", "napari", "qtpy", "onnxruntime", "scipy.special", "matplotlib"}
