@@ -52,7 +52,7 @@ def flags_of(command):
 
 def unknown_in(line):
     """The scripts, commands and flags that a line names, and that don't exist."""
-    scripts = re.findall(r"(?<![\w/])(?:benchmarks|docs|scripts|tests)/[\w/.]+", line)
+    scripts = re.findall(r"(?<![\w/])(?:benchmarks|docs|scripts|tests)/[\w/.-]+", line)
     scripts += re.findall(r"(?<![\w/])(?:training|studies)/[\w/]+\.(?:py|sh|yaml)", line)
     places = [ROOT, ROOT / "napari_ultraseminet"]
     unknown = [name for name in scripts if not any((at / name).exists() for at in places)]
