@@ -16,6 +16,7 @@ from driving import Window, copy_of, draw, median_ms, scratch, wait
 
 from napari_ultraseminet.inference.choice import starter_path
 from napari_ultraseminet.inference.model_file import ModelFile
+from napari_ultraseminet.project.frames import list_frames
 from napari_ultraseminet.project.scores import Score, keep_scores
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.project.worklist import Show
@@ -25,8 +26,8 @@ TURNS = range(1, 10)
 
 def simulate_scores(folder: Path) -> None:
     with Project(folder) as project:
-        digests, rng = project.db.execute("SELECT pixels FROM frames").fetchall(), random.Random(0)
-        scores = ((digest, Score("ok", "", rng.random())) for (digest,) in digests)
+        listed, rng = (f for f in list_frames(project) if f.split != "test"), random.Random(0)
+        scores = ((frame.pixels, Score("ok", "", rng.random())) for frame in listed)
         keep_scores(project, ModelFile.read(starter_path()).id, scores)
 
 

@@ -1,7 +1,6 @@
 """Each model's verdict on each picture, kept so that sorting by it runs no network twice."""
 
-import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from napari_ultraseminet.maps.verdict import Quality, Verdict
@@ -36,14 +35,15 @@ def score_of(project: Project, model_id: str | None, frame: Frame) -> Score | No
     return Score(*row) if row else None
 
 
-def unscored(project: Project, model_id: str, frame_ids: Sequence[int]) -> list[int]:
+def unscored(project: Project, model_id: str) -> set[int]:
+    """The IDs of the frames that this model has yet to judge, and may."""
     rows = project.db.execute(
-        "SELECT frames.id FROM json_each(?) JOIN frames ON frames.id = value WHERE NOT EXISTS "
+        "SELECT id FROM frames INDEXED BY frames_by_pixels WHERE NOT EXISTS "
         "(SELECT 1 FROM scores WHERE model = ? AND scores.pixels = frames.pixels) "
         f"AND NOT {SEALED}",
-        (json.dumps(frame_ids), model_id),
+        (model_id,),
     )
-    return [frame_id for (frame_id,) in rows]
+    return {frame_id for (frame_id,) in rows}
 
 
 def clip_scores(project: Project, model_id: str | None, file: str) -> dict[int, Score | None]:

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from napari_ultraseminet.project.requests import requests_for
 from napari_ultraseminet.project.seals import SEALED
 from napari_ultraseminet.project.store import Project
@@ -23,6 +26,13 @@ class Show(Enum):
     SET_ASIDE = "Set aside"
 
 
+_IN_VIEW = "(:reserve OR subject NOT IN (SELECT name FROM subjects WHERE split = 'test'))"
+# In this order both tables are read along their indexes, without jumping about.
+_SCORED = f"FROM scores CROSS JOIN frames USING (pixels) WHERE model = :model AND NOT {SEALED}"
+_RANK = (
+    "CAST(1e12 * (CASE quality WHEN 'review' THEN 0 WHEN 'ok' THEN 2 ELSE 4 END "
+    "+ 1.0 / (1 + vagueness)) AS INTEGER)"
+)
 _CONDITIONS = {
     Show.ALL: "1",
     Show.TO_DO: "label IS NULL",
@@ -30,13 +40,14 @@ _CONDITIONS = {
     Show.DRAFTS: "id IN (SELECT frame FROM drafts WHERE author = :person)",
     Show.LABELLED: "label NOT NULL",
     Show.COMMENTED: "id IN (SELECT frame FROM comments)",
-    Show.TO_REVIEW: "quality = 'review'",
-    Show.NO_TARGET: "quality = 'none'",
+    Show.TO_REVIEW: f"id IN (SELECT id {_SCORED} AND quality = 'review')",
+    Show.NO_TARGET: f"id IN (SELECT id {_SCORED} AND quality = 'none')",
     Show.DOPPLER: "hint = 'Doppler'",
-    Show.SPLIT_SCREEN: "(hint = 'split screen' OR reason LIKE '%two heads%')",
+    Show.SPLIT_SCREEN: (
+        f"(hint = 'split screen' OR id IN (SELECT id {_SCORED} AND reason LIKE '%two heads%'))"
+    ),
     Show.SET_ASIDE: "1",
 }
-_VISIBLE = "FROM frames JOIN subjects ON name = subject"
 
 
 @dataclass(frozen=True)
@@ -63,33 +74,43 @@ def worklist(
 ) -> list[int]:
     """Frame IDs. By uncertainty, those where the model found nothing come last, not first."""
     query = query or Query()
-    order = "quality IS NULL, quality = 'none', quality = 'ok', vagueness DESC, id"
-    rows = project.db.execute(
-        f"SELECT id {_VISIBLE} "
-        f"LEFT JOIN scores ON scores.pixels = frames.pixels AND model = :model AND NOT {SEALED} "
-        f"WHERE (:reserve OR split != 'test') AND {_CONDITIONS[query.show]} "
-        "AND (set_aside NOT NULL) = :aside AND instr(lower(file || ' ' || subject), lower(:text)) "
-        f"ORDER BY {order if query.by_uncertainty else 'id'}",
-        {
-            "model": model_id,
-            "reserve": query.with_reserve,
-            "person": person,
-            "aside": query.show is Show.SET_ASIDE,
-            "text": query.text,
-        },
-    )
-    ids = [frame_id for (frame_id,) in rows]
+    conditions = [_IN_VIEW, "(set_aside NOT NULL) = :aside", _CONDITIONS[query.show]]
+    conditions += ["instr(lower(file || ' ' || subject), lower(:text))"] * bool(query.text)
+    values = {
+        "model": model_id,
+        "reserve": query.with_reserve,
+        "person": person,
+        "aside": query.show is Show.SET_ASIDE,
+        "text": query.text,
+    }
+    (listed,) = _columns(project, ["id"], f"FROM frames WHERE {' AND '.join(conditions)}", values)
+    listed.sort()
+    if query.by_uncertainty:
+        scored, ranks = _columns(project, ["id", _RANK], _SCORED, values)
+        places = np.full(max(listed.max(initial=0), scored.max(initial=0)) + 1, np.inf)
+        places[scored] = ranks
+        listed = listed[np.argsort(places[listed], kind="stable")]
+    ids: list[int] = listed.tolist()
     if query.show is Show.REQUESTED:
-        places = {request.frame: at for at, request in enumerate(requests_for(project, person))}
-        ids = [frame_id for frame_id in ids if frame_id in places]
-        return ids if query.by_uncertainty else sorted(ids, key=places.__getitem__)
+        turns = {request.frame: at for at, request in enumerate(requests_for(project, person))}
+        ids = [frame_id for frame_id in ids if frame_id in turns]
+        return ids if query.by_uncertainty else sorted(ids, key=turns.__getitem__)
     return ids
 
 
 def tally(project: Project, with_reserve: bool) -> Tally:
     row = project.db.execute(
         "SELECT total(label NOT NULL AND set_aside IS NULL), total(set_aside IS NULL), "
-        f"count(set_aside) {_VISIBLE} WHERE ? OR split != 'test'",
-        (with_reserve,),
+        f"count(set_aside) FROM frames WHERE {_IN_VIEW}",
+        {"reserve": with_reserve},
     ).fetchone()
     return Tally(*map(int, row))
+
+
+def _columns(
+    project: Project, columns: list[str], source: str, values: dict[str, object]
+) -> list[NDArray[np.int64]]:
+    """Whole columns of integers, in no set order. A row at a time takes twice as long."""
+    arrays = ", ".join(f"group_concat({column})" for column in columns)
+    row = project.db.execute(f"SELECT {arrays} {source}", values).fetchone()
+    return [np.fromstring(text or "", np.int64, sep=",") for text in row]

@@ -17,7 +17,8 @@ from napari_ultraseminet.widgets.session import Session
 
 class Scorer(QObject):
     progressed = Signal(int, int)
-    finished = Signal()
+    finished = Signal(bool)
+    """Whether anything may have changed."""
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
@@ -36,18 +37,21 @@ class Scorer(QObject):
         session, models = self.session, self.session.models
         path, known_id = models.path, models.id
 
-        def job(project: Project, progress: Progress) -> str:
+        def job(project: Project, progress: Progress) -> tuple[str, bool]:
             assert path
             model_id = known_id or ModelFile.read(path).id
-            if waiting := unscored(project, model_id, choose(project)):
+            lacking = unscored(project, model_id)
+            if waiting := [at for at in choose(project) if at in lacking]:
                 score_frames(project.folder, path, waiting, models.client, progress)
-            return model_id
+            return model_id, bool(waiting) or not known_id
 
-        def finish(done: Future[str]) -> None:
+        def finish(done: Future[tuple[str, bool]]) -> None:
+            changed = True
             with session.reporting():
-                if (model_id := done.result()) and models.path == path:
+                model_id, changed = done.result()
+                if models.path == path:
                     models.id = model_id
-            self.finished.emit()
+            self.finished.emit(changed)
 
         self.cancel()
         if session.project and path:

@@ -54,7 +54,7 @@ class WorklistDock(Dock):
         self._soon = after(self, self._count)
         self.scorer = Scorer(session, self)
         self.scorer.progressed.connect(self._show_scoring)
-        self.scorer.finished.connect(self._apply)
+        self.scorer.finished.connect(self._on_scored)
         session.project_changed.connect(self.scorer.cancel)
         session.listing_changed.connect(self._on_listing)
         session.frame_changed.connect(self._on_frame)
@@ -77,10 +77,17 @@ class WorklistDock(Dock):
         self.scorer.cancel()
         if query.needs_scores:
             self.scorer.score(lambda own: worklist(own, Query(with_reserve=query.with_reserve)))
-        if self.scorer.busy:
-            self._show_scoring(0, 0)
-        else:
+        # Sorting needn't wait to hear whether any score is lacking. A filter on them must.
+        if not (self.scorer.busy and replace(query, by_uncertainty=False).needs_scores):
             self._apply()
+        self._show_scoring(0, 0)
+
+    def _on_scored(self, changed: bool) -> None:
+        if changed or self._query() != self.session.query:
+            self._apply()
+        else:
+            self.cancel.hide()
+            self._count_soon()
 
     def _stop_scoring(self) -> None:
         self.scorer.cancel()

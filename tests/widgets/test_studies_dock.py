@@ -90,7 +90,7 @@ def test_the_workbench_asks_who_is_working_and_hides_the_cases(launch, reserve):
     assert (len(session.ids), session.author) == (12, "R1")
 
     app.worklist.by_uncertainty.click()
-    app.wait(lambda: session.query.by_uncertainty)
+    app.wait(lambda: not app.worklist.scorer.busy)
     assert set(session.ids[-4:]) == {c.frame for c in lead.study.scored_cases}
     session.list_frames(Query(Show.ALL, with_reserve=True))
     session.go_to(1)
