@@ -47,9 +47,9 @@ def open_window(client: WorkerClient, empty: bool) -> Session:
     later = after(window, add_the_rest)
     later.start(0 if empty else _WITHOUT_PREDICTION_MS)
     session.models.predicted.connect(hurry)
-    window.setWindowState(Qt.WindowState.WindowMaximized)
     viewer.show()
     close_notices(window)
+    window.setGeometry(window.screen().availableGeometry())  # napari's first size may exceed it
     window.showMaximized()
     return session
 
@@ -81,7 +81,8 @@ def _stack_on_the_left(window: QMainWindow, docks: list[QDockWidget]) -> None:
     left = Qt.DockWidgetArea.LeftDockWidgetArea
     others = [dock for dock in window.findChildren(QDockWidget) if dock not in docks]
     others = [dock for dock in others if window.dockWidgetArea(dock) == left]
-    window.addDockWidget(left, docks[0])
+    if window.dockWidgetArea(docks[0]) != left or not window.tabifiedDockWidgets(docks[0]):
+        window.addDockWidget(left, docks[0])  # on Qt 6, this would part it from its tabs
     for dock in docks[1:] + others:
         window.tabifyDockWidget(docks[0], dock)
 

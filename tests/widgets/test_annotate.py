@@ -165,6 +165,9 @@ def until_predicted():
     viewer = napari.current_viewer()
     while "Model" not in viewer.layers or len(viewer.window.dock_widgets) < 5:
         QApplication.processEvents()
+    QApplication.processEvents()
+    tab = viewer.window.dock_widgets["Worklist (napari-ultraseminet)"].parentWidget()
+    assert len(tab.window().tabifiedDockWidgets(tab)) == 5
     unwanted = {"torch", "onnxruntime", "xarray", "pandas", "pyqtgraph", "scipy.stats"}
     print("predicted", *unwanted & set(sys.modules))
 
