@@ -16,6 +16,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import napari
+from PIL import Image
 from qtpy.QtCore import Qt
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import (
@@ -112,8 +113,10 @@ def raise_tab(window: QWidget, name: str) -> None:
 
 def take(window: QWidget, name: str) -> None:
     QTest.qWait(3000)  # thumbnails and plots are drawn in the background
-    if not window.grab().save(str(IMAGES / f"{name}.jpg"), quality=80):
-        raise OSError(f"{name}.jpg could not be written")
+    window.grab().save("grab.png")
+    with Image.open("grab.png") as whole:  # this palette keeps the colours of thin lines
+        small = whole.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1)
+    small.save(IMAGES / f"{name}.png", optimize=True)
 
 
 def workbench(viewer: napari.Viewer, path: Path | None) -> QWidget:
