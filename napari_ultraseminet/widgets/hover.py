@@ -33,7 +33,7 @@ class Hover:
         self._explain = self.label = None
 
     def _on_move(self, viewer: ViewerModel, event: Any) -> None:
-        self._position = event.position
+        self._position = tuple(event.position)
         self._show()
 
     def _show(self) -> None:
