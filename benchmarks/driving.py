@@ -15,7 +15,7 @@ from PIL import Image
 from qtpy.QtCore import QEvent, QEventLoop, QTimer
 from qtpy.QtWidgets import QApplication
 
-from napari_ultraseminet.cli.windows import loading
+from napari_ultraseminet.cli.loading import loading
 from napari_ultraseminet.project.importer import import_frames
 from napari_ultraseminet.project.store import DATABASE
 from napari_ultraseminet.widgets.opening import open_path

@@ -12,6 +12,7 @@ import typer
 
 from napari_ultraseminet.cli.console import as_typed, progress_bar, say
 from napari_ultraseminet.cli.interruption import stopping_on_signals
+from napari_ultraseminet.cli.loading import loading
 from napari_ultraseminet.cli.options import ProjectFolder
 from napari_ultraseminet.errors import UserError
 
@@ -88,7 +89,7 @@ def train(
         try:
             with stopping_on_signals(run.request_stop), progress_bar(run.name) as bar:
                 # Held through torch's slow import, or other windows would take it for stopped.
-                with run.held() if leads else nullcontext():
+                with run.held() if leads else nullcontext(), loading():
                     for other in list_runs(opened) if leads else ():
                         if other != run and other.is_running():
                             say(f"{other.name} is training too, so both will be slower.")

@@ -1,6 +1,5 @@
 """Commands that open napari."""
 
-import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from napari_ultraseminet.cli.desktop import require_display
+from napari_ultraseminet.cli.loading import loading
 from napari_ultraseminet.errors import UserError
 
 if TYPE_CHECKING:
@@ -58,17 +58,6 @@ def _napari(empty: bool = False) -> Iterator["Session"]:
 
         yield open_window(client, empty)
     run_napari()
-
-
-@contextmanager
-def loading() -> Iterator[None]:
-    """What loads here stays for good, so the garbage collector need never search it."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def read_pack(path: Path, deliver: Callable[[Any], str] | None = None) -> None:
