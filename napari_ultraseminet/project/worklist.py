@@ -76,7 +76,7 @@ def worklist(
     query = query or Query()
     conditions = [_IN_VIEW, "(set_aside NOT NULL) = :aside", _CONDITIONS[query.show]]
     conditions += ["instr(lower(file || ' ' || subject), lower(:text))"] * bool(query.text)
-    values = {
+    values: dict[str, object] = {
         "model": model_id,
         "reserve": query.with_reserve,
         "person": person,
