@@ -6,7 +6,6 @@ the files too. The starter ships with three views, so it is also timed with the 
 """
 
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -19,6 +18,7 @@ import safetensors.torch
 import torch
 from peers import PEERS
 from PIL import Image
+from processes import ULTRASEMINET, run_python
 
 from napari_ultraseminet.geometry.targets import FETAL_HEAD
 from napari_ultraseminet.imaging.layout import list_sources
@@ -60,10 +60,7 @@ def peer_seconds(name: str) -> float:
 
 
 def command(folder: Path, out: Path, model: Path) -> None:
-    arguments = ["predict", folder, "--out", out, "--model", model]
-    subprocess.run(
-        [sys.executable, "-m", "napari_ultraseminet", *arguments], check=True, capture_output=True
-    )
+    run_python(*ULTRASEMINET, "predict", folder, "--out", out, "--model", model)
 
 
 def main(folders: list[Path], scratch: Path) -> None:

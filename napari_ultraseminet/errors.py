@@ -12,7 +12,7 @@ class UserError(Exception):
 
 def explained(error: Exception) -> str:
     """A failure of the disk, with what to do about it."""
-    if str(error).endswith("."):  # ours, which say so already
+    if isinstance(error, UserError) or str(error).endswith("."):  # ours, which say so already
         return str(error)
     file = getattr(error, "filename2", None) or getattr(error, "filename", None) or ""
     if sys.platform == "win32" and len(str(Path(str(file)).absolute())) > _LONGEST_WINDOWS_FOLDER:

@@ -49,11 +49,10 @@ def read_mask(path: Path) -> Mask:
         return _two_levels(_levels(image), noise=0)
 
 
-def write_mask(path: Path, mask: Mask, predicted: bool = False) -> None:
+def write_mask(path: Path, mask: Mask) -> None:
     """A predicted mask says so inside itself, so that it is never taken for someone's label."""
     text = PngImagePlugin.PngInfo()
-    if predicted:
-        text.add_text(_PREDICTED, _checksum(mask))
+    text.add_text(_PREDICTED, _checksum(mask))
     with atomic_write(path) as stream:
         image = Image.fromarray(mask.astype(np.uint8) * np.uint8(255))
         image.save(stream, "PNG", compress_level=1, compress_type=zlib.Z_RLE, pnginfo=text)

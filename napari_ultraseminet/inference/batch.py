@@ -1,6 +1,5 @@
 """Predicting whole folders: a mask for each frame, and one table of measurements."""
 
-import unicodedata
 from collections.abc import Callable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NoReturn
@@ -62,7 +61,7 @@ def predict_files(
                 spacing, source = scale.at(verdict.label.mask)
                 mask = verdict.network_mask if network_masks else verdict.label.mask
                 index = picture.index if picture.in_clip else None
-                write_mask(out / "masks" / names.mask_name(entry.name, index), mask, predicted=True)
+                write_mask(out / "masks" / names.mask_name(entry.name, index), mask)
                 sizes = target.measure(verdict.label, spacing, formula)
                 if isinstance(hc := sizes.get("hc_mm"), float) and interval:
                     sizes["hc_low_mm"], sizes["hc_high_mm"] = interval.around(hc, verdict.vagueness)
@@ -104,7 +103,7 @@ def _check_names(entries: list[Entry]) -> None:
 
     owners: dict[str, Entry] = {}
     for entry in entries:
-        name = unicodedata.normalize("NFC", names.mask_name(entry.name)).casefold()  # as macOS does
+        (name,) = names.folded([names.mask_name(entry.name)])
         if (first := owners.setdefault(name, entry)) is not entry:
             refuse(first, entry)
     for name, entry in owners.items():

@@ -58,15 +58,15 @@ def _validated(model: ModelFile, data: Data) -> ModelFile:
     overlaps, misses = [], {}
     for frame, verdict in zip(frames, verdicts, strict=True):
         truth = annotation_by_id(project, data.plan.validation[frame.id]).label
-        overlap = dice(verdict.label.mask, truth.mask)
-        overlaps.append(1.0 if overlap is None else overlap)
+        if (overlap := dice(verdict.label.mask, truth.mask)) is not None:  # both may be empty
+            overlaps.append(overlap)
         if project.target is FETAL_HEAD:
             ours, theirs = FETAL_HEAD.ellipse_of(verdict.label), FETAL_HEAD.ellipse_of(truth)
             if ours and theirs:  # one frame for each subject, since a subject's frames err together
                 hc, true_hc = (e.scaled(1, frame.scale.aspect).perimeter for e in (ours, theirs))
                 misses[frame.subject] = nonconformity(hc, true_hc, verdict.vagueness)
     found = {
-        "training": model.card.training | {"val_dice": fmean(overlaps)},
+        "training": model.card.training | {"val_dice": fmean(overlaps) if overlaps else None},
         "hc_interval": calibrate_interval(list(misses.values())),
     }
     return replace(model, card=model.card.model_copy(update=found))
