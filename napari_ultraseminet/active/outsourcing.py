@@ -30,7 +30,6 @@ from napari_ultraseminet.project.triage import add_comment
 
 class _Offer(NamedTuple):
     item: packs.Item
-    pixels: Pixels
     levels: Pixels | None = None
     model_id: str | None = None
 
@@ -76,7 +75,8 @@ def pack_requests(
         items=tuple(items),
         earlier=tuple(sorted(unanswered - {item.code for item in items})),
     )
-    packs.write_pack(out, contents, ((offer.pixels, offer.levels) for offer in offers))
+    pixels = (review.outgoing_pixels(project, frame) for frame in frames)  # one at a time
+    packs.write_pack(out, contents, zip(pixels, (offer.levels for offer in offers), strict=True))
     with project.transaction() as db:
         for request, offer in zip(wanted, offers, strict=True):
             db.execute(
@@ -99,11 +99,11 @@ def _offer(
     client: WorkerClient,
 ) -> _Offer:
     code = project.pseudonym(f"request {request.id} for {to.casefold()}")[:32]
-    scale, pixels = frame.scale, review.outgoing_pixels(project, frame)
+    scale = frame.scale
     item = packs.Item(code=code, task="manual", aspect=scale.aspect, scale=scale.to_json())
     if model is None or request.is_blind:
-        return _Offer(item, pixels)
-    answer = client.ask(model, pixels)
+        return _Offer(item)
+    answer = client.ask(model, review.outgoing_pixels(project, frame))
     proposal = judge(answer.belief, frame.size, project.target).label
     assisted = {
         "task": "assisted",
@@ -112,7 +112,7 @@ def _offer(
         "note": request.reason if request.model else "",  # a person's may name a patient
     }
     levels = packs.as_levels(answer.belief.mean)
-    return _Offer(item.model_copy(update=assisted), pixels, levels, answer.model_id)
+    return _Offer(item.model_copy(update=assisted), levels, answer.model_id)
 
 
 def answers_requests(project: Project, returned: packs.Returned) -> bool:

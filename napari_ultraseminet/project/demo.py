@@ -30,14 +30,8 @@ def demo_is_made() -> bool:
         return bool(project.setting(SIMULATED) == _WHOLE)
 
 
-def demo_project() -> Path:
-    """Made on first use. What the user draws in it is kept."""
-    if not demo_is_made():
-        make_demo()
-    return demo_folder()
-
-
 def make_demo(progress: Progress = no_progress, first_only: bool = False) -> ImportSummary:
+    """What the user has drawn in it is kept."""
     from napari_ultraseminet.project.importer import import_frames  # a project opens without it
 
     count = 1 if first_only else _UNLABELLED + _TRAIN + _VAL

@@ -109,6 +109,8 @@ class Worksheet:
         self._draft_is_stored = True
 
     def copy_draft_to(self, author: str) -> None:
+        if self.request and self.request.kind == "second opinion":
+            return  # the new name may well be the second person's
         if self.draft and not annotations.has_draft(self.project, self.frame.id, author):
             annotations.keep_draft(self.project, self.frame.id, replace(self.draft, author=author))
 

@@ -1,8 +1,9 @@
 """The changes that a locked study allows. Each needs a reason, and appears in the report."""
 
+import sqlite3
 from collections import defaultdict
 
-from napari_ultraseminet.errors import UserError
+from napari_ultraseminet.errors import UserError, explained
 from napari_ultraseminet.imaging.scale import Box, Scale
 from napari_ultraseminet.imaging.spacing import Spacing
 from napari_ultraseminet.project import erasure, review
@@ -136,7 +137,13 @@ def withdraw_subject(project: Project, name: str, case: str, reason: str, person
                 recalls += _recall(study, cases)
         erasure.retire(project, frames, person)
     # Only now: had the log not been written, the study would have lost cases with no record.
-    erasure.erase_pictures(project, digests - shared)  # two blank maps are one file
+    try:
+        erasure.erase_pictures(project, digests - shared)  # two blank maps are one file
+    except (OSError, sqlite3.OperationalError) as error:
+        raise UserError(
+            f"The subject is withdrawn, but not yet erased: {explained(error)} "
+            f"Then withdraw them again.{recalls}"
+        ) from error
     return (
         f"Erased {len(frames)} frames.{recalls} Source files, backups, exports and earlier "
         "reports are outside the project: see to those yourself."

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from napari_ultraseminet.geometry.metrics import dice
 from napari_ultraseminet.geometry.targets import FETAL_HEAD
-from napari_ultraseminet.imaging.parallel import map_files
+from napari_ultraseminet.imaging.parallel import streamed
 from napari_ultraseminet.inference.model_file import ModelCard, ModelFile
 from napari_ultraseminet.inference.predictor import Predictor
 from napari_ultraseminet.maps.interval import calibrate_interval, nonconformity
@@ -54,7 +54,7 @@ def _validated(model: ModelFile, data: Data) -> ModelFile:
     """With its HC interval, and its Dice as `predict` earns it: a withheld outline scores 0."""
     predictor, project = Predictor(model, threads=1), data.project
     frames = [data.frames[at] for at in data.plan.validation]
-    verdicts = map_files(lambda frame: predictor.predict(project.pixels.get(frame.pixels)), frames)
+    verdicts = streamed(lambda frame: predictor.predict(project.pixels.get(frame.pixels)), frames)
     overlaps, misses = [], {}
     for frame, verdict in zip(frames, verdicts, strict=True):
         truth = annotation_by_id(project, data.plan.validation[frame.id]).label

@@ -9,7 +9,7 @@ from qtpy.QtWidgets import QCheckBox, QSlider, QWidget
 from superqt.utils import signals_blocked
 
 from napari_ultraseminet.widgets.controls import after, button, column, row, text_label
-from napari_ultraseminet.widgets.layers import OwnLayer
+from napari_ultraseminet.widgets.layers import OwnLayer, uncover
 from napari_ultraseminet.widgets.seal_row import ask_who
 from napari_ultraseminet.widgets.session import Session
 
@@ -52,6 +52,7 @@ class Browser(QWidget):
         self._show_place()
         frame = session.sheet.frame if session.sheet else None
         self._layer.show(session.pixels, frame.scale.aspect if frame else 1.0)
+        uncover(self._layer.viewer)
         if frame and self._extent != (frame.size, frame.scale.aspect):
             self._extent = (frame.size, frame.scale.aspect)
             self._refit()

@@ -39,6 +39,8 @@ class Drawing:
         # Held here, because the viewer may be half destroyed by the time of `detach`.
         self._drags, self._zooms = viewer.mouse_drag_callbacks, viewer.mouse_double_click_callbacks
         self._drags.append(self._on_drag)
+        self._selections, self._was_in_charge = viewer.layers.selection.events.active, True
+        self._selections.connect(self._on_selection)
 
     @property
     def tool(self) -> Tool:
@@ -71,6 +73,13 @@ class Drawing:
         self.board = None
         self._allow_double_click_zoom(True)
         self._drags.remove(self._on_drag)
+        self._selections.disconnect(self._on_selection)
+
+    def _on_selection(self) -> None:
+        """The frame's scale bar would be wrong for an image of the user's own."""
+        if self._was_in_charge != self.in_charge and self._layer.layer is not None:
+            self._render()
+        self._was_in_charge = self.in_charge
 
     def _allow_double_click_zoom(self, allowed: bool) -> None:
         """Two quick dabs of the brush must not zoom."""
@@ -142,7 +151,7 @@ class Drawing:
         paint = line if label is None or label.painted is None else label.painted
         picture, box = np.zeros((*board.size, 4), np.uint8), window(line | paint)
         picture[box] = painted(np.maximum(np.uint8(2) * line[box], paint[box]), _COLOURS)
-        if self._mm_per_px:
+        if self._mm_per_px and self.in_charge:
             bar = scale_bar(self._mm_per_px, board.size[1])[-board.size[0] :]
             picture[-len(bar) :][bar] = 255
         return picture

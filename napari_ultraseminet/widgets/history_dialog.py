@@ -44,6 +44,13 @@ class HistoryDialog(Dialog):
         column(self, row(self.list, self.picture), notes, buttons).setContentsMargins(
             10, 10, 10, 10
         )
+        session.frame_changed.connect(self._on_frame)
+
+    def _on_frame(self) -> None:
+        """A job that ends may change the frame, and these versions are not that frame's."""
+        sheet = self.session.sheet
+        if not sheet or sheet.frame.id != self.sheet.frame.id or sheet.blinded:
+            self.reject()
 
     def _preview(self, at: int) -> None:
         assert self.session.pixels is not None

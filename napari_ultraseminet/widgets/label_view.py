@@ -19,6 +19,8 @@ from napari_ultraseminet.widgets.tool_bar import ToolBar
 from napari_ultraseminet.widgets.tools import Board, Tool, Work
 
 _DRAFT_EVERY_MS = 1000
+_SETTLE_MS = 200
+"""An Enter sooner than this after a contour appears was pressed before it was seen."""
 
 
 class LabelView(QWidget):
@@ -55,6 +57,7 @@ class LabelView(QWidget):
         )
         # So that a crash in a long stroke loses little of it.
         self._mid_drag = after(self, self._keep_draft)
+        self.unseen = after(self, lambda: None)
         session.frame_changed.connect(self._on_frame)
         model.redrawn.connect(self._on_model)
         self.sketch.changed.connect(self._on_change)
@@ -81,11 +84,14 @@ class LabelView(QWidget):
 
     def _on_model(self) -> None:
         board, sheet, shown = self.drawing.board, self.session.sheet, self.model.in_view
+        before = self._proposal
         if board:
             board.evidence = board.proposal = None
         if board and sheet and shown:
             board.evidence = Evidence(shown.grey, shown.maps.mean, sheet.project.target)
             board.proposal = None if shown.maps.verdict.label.empty else shown.maps.verdict.label
+        if self._proposal is not before:
+            self.unseen.start(_SETTLE_MS)
         self._show_state()
 
     def _set_author(self) -> None:
@@ -151,6 +157,8 @@ class LabelView(QWidget):
             if sheet and sheet.label is None:
                 if self._proposal is None or not self.model.contour_shows:
                     raise UserError("No contour is on screen to accept. Draw the label first.")
+                if self.unseen.isActive():
+                    raise UserError("Not saved: look at the contour, then press Enter again.")
                 self.sketch.commit(Work(self._proposal, "prediction"))
             if sheet and sheet.draft:
                 self.session.save()

@@ -15,7 +15,21 @@ _STACKING = ("Frame", "Model", "Outlines", "Label", "Prediction")
 
 
 def is_ours(layer: Any) -> bool:
-    return _ROLE in layer.metadata
+    return _role(layer) is not None
+
+
+def _role(layer: Any) -> str | None:
+    """napari's Duplicate copies the metadata, but the copy is the user's."""
+    return None if layer.source.parent else layer.metadata.get(_ROLE)
+
+
+def uncover(viewer: ViewerModel) -> None:
+    """Hide the user's images above the frame, or one would pass for it."""
+    above = False
+    for layer in viewer.layers:
+        if above and isinstance(layer, Image) and not is_ours(layer):
+            layer.visible = False
+        above |= _role(layer) == "Frame"
 
 
 class OwnLayer:
@@ -27,7 +41,7 @@ class OwnLayer:
 
     @property
     def layer(self) -> Image | None:
-        return next((x for x in self.viewer.layers if x.metadata.get(_ROLE) == self.role), None)
+        return next((x for x in self.viewer.layers if _role(x) == self.role), None)
 
     def show(self, data: Pixels | None, aspect: float = 1.0) -> None:
         """`aspect` is a pixel's height over its width. None removes what was shown."""
@@ -78,7 +92,7 @@ class OwnLayer:
         layer.events.mode.connect(_forbid_transform)
         above = _STACKING[_STACKING.index(self.role) + 1 :]
         layers = self.viewer.layers
-        place = (at for at, other in enumerate(layers) if other.metadata.get(_ROLE) in above)
+        place = (at for at, other in enumerate(layers) if _role(other) in above)
         active = layers.selection.active
         layers.insert(next(place, len(layers)), layer)
         if active is not None and self.role != "Frame":  # contrast and gamma are for the frame

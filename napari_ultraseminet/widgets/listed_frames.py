@@ -37,11 +37,13 @@ class ListedFrames(Thumbnails):
         frame = get_frame(project, session.ids[index.row()])
         if role == _ROLES.DecorationRole:
             return self._thumbnail(index.row(), project, frame)
-        score = score_of(project, session.models.id, frame)
+        request = open_request(project, frame.id)
+        blind = (request and request.is_blind) or not (frame.split == "train" or frame.labelled)
+        score = None if blind else score_of(project, session.models.id, frame)
         if role == _ROLES.ToolTipRole:
             lines = (frame.name, frame.set_aside, score and score.reason)
             return f"<p>{'<br>'.join(html.escape(line) for line in lines if line)}</p>"
-        if session.query.show is Show.REQUESTED and open_request(project, frame.id):
+        if session.query.show is Show.REQUESTED and request:
             return "requested"
         if frame.sealed and not frame.set_aside:
             return "in a study"

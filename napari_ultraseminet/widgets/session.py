@@ -133,6 +133,13 @@ class Session(QObject):
         self.ids += sorted(set(self._listing(self.query)) - set(self.ids))
         self.listing_changed.emit()
 
+    def reorder(self) -> None:
+        """The frame on screen stays as it is, and the others follow it in their new order."""
+        held = self.ids[self.position : self.position + 1]
+        self.ids = held + [at for at in self._listing(self.query) if at not in held]
+        self.position = 0
+        self.listing_changed.emit()
+
     def go_on_without(self, frame_ids: Sequence[int]) -> None:
         """These have left the list, by being set aside or brought back."""
         gone = set(frame_ids)

@@ -83,8 +83,10 @@ class WorklistDock(Dock):
         self._show_scoring(0, 0)
 
     def _on_scored(self, changed: bool) -> None:
-        if changed or self._query() != self.session.query:
+        if self._query() != self.session.query:
             self._apply()
+        elif changed:  # the frame on screen may be in hand by now
+            self.session.reorder()
         else:
             self.cancel.hide()
             self._count_soon()

@@ -100,6 +100,21 @@ def test_a_withdrawn_subject_is_erased_for_good(reserve, tmp_path):
     assert record.flow[-1] == ("Left out: consent withdrawn", 1)
 
 
+def test_a_failed_erasure_still_recalls_packs_and_can_be_finished(reserve, monkeypatch):
+    def refuse(*_):
+        raise OSError("No space left on device")
+
+    lead = Coordinator(reserve)
+    case, _ = lead.study.cases["C001"], lead.pack("R1")
+    with monkeypatch.context() as patch:
+        patch.setattr(amendments.erasure, "erase_pictures", refuse)
+        with pytest.raises(UserError, match=r"withdraw them again.*Ask R1 to delete"):
+            lead.act(amendments.withdraw_subject, "C001")
+    assert reserve.pixels.path(case.pixels).exists()
+    lead.act(amendments.withdraw_subject, "C001")
+    assert not reserve.pixels.path(case.pixels).exists()
+
+
 def test_an_open_study_hides_its_labels_barring_a_logged_override(reserve, tmp_path):
     def measured(**options):
         return sum("hc_mm" in row for row in frame_rows(reserve, "someone", **options))

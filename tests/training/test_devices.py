@@ -107,6 +107,7 @@ def test_only_long_runs_on_cuda_are_compiled(project, recipe, monkeypatch):
     assert not pays("cuda", "never", steps=10_000)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="torchrun is untried on Windows")
 def test_two_processes_end_with_equal_weights_prototypes_and_temperature(project, tiny_recipe):
     folder = tiny_recipe.parent
     (folder / "each.py").write_text(IN_EACH_PROCESS)

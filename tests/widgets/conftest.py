@@ -81,6 +81,11 @@ class App(Hand):
         super().__init__(qtbot, viewer, self.dock.window())
         self.closed = False
 
+    def press(self, key, *modifiers):
+        if key == "Return":  # a person looks first
+            self.wait(lambda: not self.dock.label_view.unseen.isActive())
+        super().press(key, *modifiers)
+
     def click(self, button):
         assert button.isEnabled()
         QTest.mouseClick(button, LEFT)

@@ -8,7 +8,7 @@ from support import head, write_scans
 
 from napari_ultraseminet.maps.overlay import LEGENDS, MapKind
 from napari_ultraseminet.project.annotations import history
-from napari_ultraseminet.project.demo import demo_project
+from napari_ultraseminet.project.demo import demo_folder, make_demo
 from napari_ultraseminet.project.frames import list_frames
 from napari_ultraseminet.project.importer import import_frames
 from napari_ultraseminet.project.models import choose_model, model_path, register_model
@@ -149,7 +149,8 @@ def test_napari_finds_the_reader_and_the_samples(launch, project):
     app = launch()
     app.viewer.open(project.folder / "project.ultraseminet", plugin=PLUGIN)
     assert np.array_equal(app.layer("Frame").data, head(0).pixels)
-    app.viewer.open(demo_project(), plugin=PLUGIN)
+    make_demo()
+    app.viewer.open(demo_folder(), plugin=PLUGIN)
     app.wait_for_prediction()
     assert "simulated" in app.dock.project_bar.title.text()
     assert app.session.models.prediction.maps.verdict.quality == "ok"

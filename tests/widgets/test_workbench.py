@@ -73,6 +73,8 @@ def test_the_scale_bar_is_as_long_as_it_says(app):
     bar = (app.layer("Label").data == 255).all(axis=-1).sum(axis=1).max()
     mm = bar * head(5).mm_per_px
     assert min(abs(mm - length) for length in (10, 20, 50)) < head(5).mm_per_px
+    app.viewer.add_image(np.zeros((50, 50)))
+    assert not (app.layer("Label").data == 255).all(axis=-1).any()
 
 
 def test_history_restores_and_says_whose_label_trains(app, project):

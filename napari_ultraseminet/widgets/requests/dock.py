@@ -107,6 +107,10 @@ class RequestsDock(Dock):
         project, author = self.session.project, self.session.author
         if project and any(can_answer(project, request, author) for request in filed.requests):
             self.inbox.open()
+        elif (sheet := self.session.sheet) and any(
+            request.frame == sheet.frame.id for request in filed.requests
+        ):
+            self.session.reload()  # it may be blind now
         self.inbox.refresh()
         self.ask.setText("Request labels")
         self.line.say(filed.summary)
