@@ -27,8 +27,12 @@ class Show(Enum):
 
 
 _IN_VIEW = "(:reserve OR subject NOT IN (SELECT name FROM subjects WHERE split = 'test'))"
+_BLIND = "SELECT frame FROM requests WHERE state = 'open' AND kind != 'label'"
 # In this order both tables are read along their indexes, without jumping about.
-_SCORED = f"FROM scores CROSS JOIN frames USING (pixels) WHERE model = :model AND NOT {SEALED}"
+_SCORED = (
+    f"FROM scores CROSS JOIN frames USING (pixels) WHERE model = :model AND NOT {SEALED} "
+    f"AND id NOT IN ({_BLIND})"
+)
 _RANK = (
     "CAST(1e12 * (CASE quality WHEN 'review' THEN 0 WHEN 'ok' THEN 2 ELSE 4 END "
     "+ 1.0 / (1 + vagueness)) AS INTEGER)"

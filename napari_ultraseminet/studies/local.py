@@ -27,13 +27,16 @@ class LocalPack:
         if any(p.answers_to(person) for p in study.people if p != study.person(to)):
             raise UserError(f"{person} has a part in this study, so mustn't see the cases of {to}.")
         self._folder, self._name = project.folder, name
+        self._delivered: object = None
         self._temporary = TemporaryDirectory(ignore_cleanup_errors=True)
         self.path, self.summary = Path(self._temporary.name) / f"here{PACK_SUFFIX}", ""
         issue_pack(project, name, to, self.path, person, override=override, progress=progress)
 
     def deliver(self, returned: Returned) -> str:
-        with Project(self._folder) as project:
-            self.summary = collect(project, self._name, returned, returned.person)
+        if returned.answers != self._delivered:  # closing the window sends them once more
+            with Project(self._folder) as project:
+                self.summary = collect(project, self._name, returned, returned.person)
+            self._delivered = returned.answers
         return self.summary
 
     def close(self) -> None:

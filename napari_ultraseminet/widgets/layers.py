@@ -25,11 +25,13 @@ def _role(layer: Any) -> str | None:
 
 def uncover(viewer: ViewerModel) -> None:
     """Hide the user's images above the frame, or one would pass for it."""
-    above = False
+    frame = None
     for layer in viewer.layers:
-        if above and isinstance(layer, Image) and not is_ours(layer):
+        if _role(layer) == "Frame":
+            frame = layer
+        elif frame and isinstance(layer, Image) and layer.visible and not is_ours(layer):
             layer.visible = False
-        above |= _role(layer) == "Frame"
+            viewer.layers.selection.active = frame  # or the keys would stay with the hidden one
 
 
 class OwnLayer:
@@ -49,8 +51,8 @@ class OwnLayer:
         if data is None:
             if layer is not None and (layer.visible or layer.data.size > 4):
                 self._blank |= layer.visible
-                layer.visible = False
                 layer.data = layer.data[:1, :1] * 0  # so that unhiding it shows nothing stale
+                layer.visible = False
             return
         if layer is not None and layer.data.ndim != data.ndim:
             self.viewer.layers.remove(layer)
@@ -58,13 +60,13 @@ class OwnLayer:
         if layer is None:
             self._add(data, aspect)
             return
+        if self._blank:  # first, because a hidden layer's extent ignores new data
+            layer.visible, self._blank = True, False
         # On this event napari works out the world's extent afresh, which is most of a swap's cost.
         with layer.events.data.blocker() if layer.data.shape == data.shape else nullcontext():
             layer.data = data
         if layer.scale[0] != aspect:
             layer.scale = (aspect, 1)
-        if self._blank:
-            layer.visible, self._blank = True, False
 
     def show_over(self, data: Pixels, other: Image) -> None:
         """Placed as the last two axes of a layer of the user's are."""

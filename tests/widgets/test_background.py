@@ -11,7 +11,7 @@ from napari_ultraseminet.inference.client import WorkerClient
 from napari_ultraseminet.inference.model_file import ModelFile
 from napari_ultraseminet.maps.overlay import FrameMaps
 from napari_ultraseminet.project import review
-from napari_ultraseminet.project.demo import demo_is_made, demo_project, make_demo
+from napari_ultraseminet.project.demo import demo_folder, demo_is_made, make_demo
 from napari_ultraseminet.project.frames import get_frame, list_frames
 from napari_ultraseminet.project.packs import Pack
 from napari_ultraseminet.project.pixels import PixelStore
@@ -157,6 +157,7 @@ def test_the_reading_window_closes_only_once_its_reads_are_delivered(qtbot, rese
 def test_a_demo_that_was_left_at_its_first_frame_is_finished():
     make_demo(first_only=True)
     assert not demo_is_made()
-    with Project(demo_project()) as project:
+    make_demo()
+    with Project(demo_folder()) as project:
         assert [frame.labelled for frame in list_frames(project)] == [False] * 12 + [True] * 9
     assert demo_is_made()

@@ -2,12 +2,17 @@
 
 import numpy as np
 import pytest
+from napari.components import ViewerModel
 from napari.layers._layer_actions import _duplicate_layer
+from support import save
 
 from napari_ultraseminet.active.rounds import request_frames
 from napari_ultraseminet.project.annotations import history
 from napari_ultraseminet.project.frames import list_frames
+from napari_ultraseminet.project.importer import import_frames
 from napari_ultraseminet.project.requests import Wish, file_requests
+from napari_ultraseminet.project.worklist import Query, Show, worklist
+from napari_ultraseminet.widgets.layers import OwnLayer
 
 
 @pytest.fixture
@@ -61,14 +66,18 @@ def test_a_draft_does_not_follow_a_name_into_a_second_opinion(app, project):
     assert app.session.sheet.label is None
 
 
-def test_a_blind_frames_thumbnail_has_no_verdict(app, project):
-    app.click(app.worklist.by_uncertainty)
-    app.wait(lambda: not app.worklist.scorer.busy)
-    frame, listed = list_frames(project)[5], app.worklist.frames
+def test_a_blind_frames_thumbnail_has_no_verdict(app, project, tmp_path):
+    save(tmp_path / "blank.png", np.zeros((40, 40), np.uint8))
+    (tmp_path / "t.csv").write_text("file,split\nblank.png,train")
+    import_frames(project.folder, [tmp_path / "blank.png"], [tmp_path / "t.csv"])
+    app.choose(app.worklist.filter, Show.NO_TARGET.value)
+    app.wait(lambda: app.session.query.show is Show.NO_TARGET)
+    frame, listed = list_frames(project)[-1], app.worklist.frames
     index = listed.index(app.session.ids.index(frame.id))
     before = listed.data(index)
     file_requests(project, [Wish(frame.id, "validation", "")], "someone")
     assert (listed.data(index), before != "to do") == ("to do", True)
+    assert frame.id not in worklist(project, Query(Show.NO_TARGET), "", app.session.models.id)
 
 
 def test_no_image_of_the_users_passes_for_the_next_frame(app):
@@ -78,3 +87,12 @@ def test_no_image_of_the_users_passes_for_the_next_frame(app):
     app.session.go(6)
     assert not (app.layer("Frame copy").visible or app.layer("mine").visible)
     assert np.array_equal(app.layer("Frame").data, app.session.pixels)
+
+
+def test_a_frame_of_another_size_after_a_blank_gives_the_world_its_extent():
+    viewer = ViewerModel()
+    layer = OwnLayer(viewer, "Frame")
+    for size in ((320, 320), (540, 800), (100, 120)):
+        layer.show(np.zeros(size, np.uint8))
+        assert tuple(viewer.layers.extent.world[1] + 1) == size
+        layer.show(None)

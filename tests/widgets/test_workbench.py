@@ -120,7 +120,7 @@ def test_the_worklist_sorts_by_uncertainty_and_opens_a_clicked_frame(app):
     app.worklist.by_uncertainty.click()
     app.wait(lambda: not app.worklist.scorer.busy)
     doubts = []
-    for at in range(3):
+    for at in range(1, 4):  # the frame that was in hand stays first
         place = app.worklist.view.visualRect(app.worklist.frames.index(at)).center()
         QTest.mouseClick(app.worklist.view.viewport(), LEFT, pos=place)
         app.wait_for_prediction()
