@@ -31,8 +31,9 @@ def test_it_learns_and_the_model_file_is_the_teacher(project, recipe):
     run = plan_run(project, settings)
     path = train(project, run)
     predictor = Predictor(path)
-    assert [e["val_dice"] for e in run.events()[0] if e["event"] == "validation"][-1] > 0.9
-    cases = assess(project, predictor, Plan.of(run).validation)
+    cases = list(assess(project, predictor, Plan.of(run).validation))
+    masks = (predictor.predict(project.pixels.get(c.frame.pixels)).network_mask for c in cases)
+    assert np.mean([dice(m, c.truth.mask) for m, c in zip(masks, cases, strict=True)]) > 0.9
     earned = np.mean([dice(case.predicted.mask, case.truth.mask) for case in cases])
     assert list_models(project)[0].val_dice == predictor.card.training["val_dice"]
     assert predictor.card.training["val_dice"] == pytest.approx(earned)
