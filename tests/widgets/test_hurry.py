@@ -6,7 +6,7 @@ from napari.components import ViewerModel
 from napari.layers._layer_actions import _duplicate_layer
 from support import save
 
-from napari_ultraseminet.active.rounds import request_frames
+from napari_ultraseminet.active.rounds import Filed, request_frames
 from napari_ultraseminet.project.annotations import history
 from napari_ultraseminet.project.frames import list_frames
 from napari_ultraseminet.project.importer import import_frames
@@ -96,3 +96,13 @@ def test_a_frame_of_another_size_after_a_blank_gives_the_world_its_extent():
         layer.show(np.zeros(size, np.uint8))
         assert tuple(viewer.layers.extent.world[1] + 1) == size
         layer.show(None)
+
+
+def test_the_frame_on_screen_turns_blind_when_it_is_requested_of_another(app, project):
+    app.requests.come_forward()
+    filed = file_requests(project, [Wish(6, "validation", "")], "someone", person="another")
+    assert app.dock.model_view.in_view
+    app.requests._filed(Filed(filed, ""))
+    app.press("1")
+    assert app.session.sheet.blinded
+    assert app.dock.model_view.in_view is None
