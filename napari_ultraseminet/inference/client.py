@@ -6,10 +6,11 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from napari_ultraseminet.errors import UserError
 from napari_ultraseminet.imaging.arrays import Floats, Pixels
+from napari_ultraseminet.imaging.resample import grey_on_grid
 from napari_ultraseminet.maps.gate import Belief
 from napari_ultraseminet.maps.interval import Interval
 from napari_ultraseminet.maps.thresholds import Thresholds
@@ -49,17 +50,14 @@ class WorkerClient:
         with self._lock:
             for _ in range(2):
                 process = self.start()
-                assert process.stdin and process.stdout
                 try:
-                    pickle.dump((model, pixels), process.stdin)
-                    process.stdin.flush()
-                    reply: Answer | UserError = pickle.load(process.stdout)
+                    # Shrinking a large frame to the model's grid takes less time than piping it.
+                    frame = grey_on_grid(pixels, _exchange(process, model, None))
+                    answer: Answer = _exchange(process, model, frame)
                 except (OSError, EOFError, pickle.UnpicklingError):
                     self._end()
-                    continue
-                if isinstance(reply, UserError):
-                    raise reply
-                return reply
+                else:
+                    return answer
         raise UserError(f"The model {model.name} crashes on this frame. Choose another model.")
 
     def close(self) -> None:
@@ -71,3 +69,14 @@ class WorkerClient:
         if process:
             with contextlib.suppress(OSError), process:
                 process.kill()
+
+
+def _exchange(process: subprocess.Popen[bytes], model: Path, frame: Pixels | None) -> Any:
+    """An `Answer`; or with no frame, the size of the model's grid."""
+    assert process.stdin and process.stdout
+    pickle.dump((model, frame), process.stdin)
+    process.stdin.flush()
+    reply = pickle.load(process.stdout)
+    if isinstance(reply, UserError):
+        raise reply
+    return reply

@@ -4,6 +4,7 @@ Colours are Okabe and Ito's, or run from blue to yellow, so colour-blind readers
 apart. No area is more than half opaque, so the skull shows through.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from enum import Enum
 
@@ -69,16 +70,16 @@ class FrameMaps:
 
     @classmethod
     def of(cls, seen: gate.Belief, size: Size, target: Target) -> "FrameMaps":
-        probability, mean = (map_on_grid(values, size) for values in seen)
-        entropy, kl = np.empty_like(mean), np.empty_like(mean)
-        step = _STRIP_PIXELS // size[1] + 1
-        for top in range(0, size[0], step):
-            rows = np.s_[top : top + step]
-            entropy[rows] = gate.entropy(probability[rows])
-            kl[rows] = gate.instability(gate.Belief(probability[rows], mean[rows]))
-        verdict = judge(seen, size, target)
-        contour = edge_band(verdict.label.mask, line_half_width(size))
-        return cls(probability, mean, entropy, kl, verdict, contour)
+        with ThreadPoolExecutor(1) as other_core:
+            outlined = other_core.submit(_outlined, seen, size, target)
+            probability, mean = (map_on_grid(values, size) for values in seen)
+            entropy, kl = np.empty_like(mean), np.empty_like(mean)
+            step = _STRIP_PIXELS // size[1] + 1
+            for top in range(0, size[0], step):
+                rows = np.s_[top : top + step]
+                entropy[rows] = gate.entropy(probability[rows])
+                kl[rows] = gate.instability(gate.Belief(probability[rows], mean[rows]))
+        return cls(probability, mean, entropy, kl, *outlined.result())
 
     def pseudo_labels(self, limits: Thresholds) -> NDArray[np.uint8]:
         passed = gate.gate(self.probability, self.kl, limits.min_confidence, limits.max_kl)
@@ -129,6 +130,11 @@ class FrameMaps:
         if contour:
             classes[self.contour] = len(colours)
         return painted(classes, [*colours, CONTOUR, RIVAL])
+
+
+def _outlined(seen: gate.Belief, size: Size, target: Target) -> tuple[Verdict, Mask]:
+    verdict = judge(seen, size, target)
+    return verdict, edge_band(verdict.label.mask, line_half_width(size))
 
 
 def painted(classes: NDArray[np.uint8], colours: list[Colour]) -> Pixels:
