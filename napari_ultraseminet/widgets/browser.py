@@ -11,7 +11,7 @@ from superqt.utils import signals_blocked
 from napari_ultraseminet.widgets.controls import after, button, column, row, text_label
 from napari_ultraseminet.widgets.layers import OwnLayer, uncover
 from napari_ultraseminet.widgets.seal_row import ask_who
-from napari_ultraseminet.widgets.session import Session
+from napari_ultraseminet.widgets.session import UNLISTED, Session
 
 
 class Browser(QWidget):
@@ -66,4 +66,6 @@ class Browser(QWidget):
         if session.sheet:
             frame = session.sheet.frame
             place = f"{session.position + 1} of {len(session.ids)}"
+            if session.position == UNLISTED:
+                place = f"Not in the list of {len(session.ids)}"
             self.caption.setText(f"{place} · {frame.name} · {frame.split}")

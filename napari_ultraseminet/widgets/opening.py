@@ -36,10 +36,18 @@ def open_demo(session: Session) -> None:
 
 
 def import_into(session: Session, folder: Path, job: Job) -> None:
+    """It ends on the first frame that came, unless the user has worked on meanwhile."""
+
     def show(summary: ImportSummary) -> None:
-        session.show_project(folder, summary.frame_ids[0])
+        sheet = session.sheet
+        worked = sheet and (sheet is not before or sheet.label is not label)
+        if sheet and worked and sheet.project.folder == folder.absolute():
+            session.refresh()
+        else:
+            session.show_project(folder, summary.frame_ids[0])
         session.told.emit(summary.text(), False)
 
+    before, label = session.sheet, session.sheet and session.sheet.label
     session.jobs.run(job, show)
 
 

@@ -24,6 +24,8 @@ from napari_ultraseminet.widgets.background import SHOWN_ERRORS
 from napari_ultraseminet.widgets.jobs import Jobs
 from napari_ultraseminet.widgets.models import Models
 
+UNLISTED = -1
+"""The position of a frame that stays in hand though the list doesn't hold it: before the first."""
 _sessions: WeakValueDictionary[int, "Session"] = WeakValueDictionary()
 
 
@@ -54,6 +56,7 @@ class Session(QObject):
         self.project: Project | None = None
         self.query, self.position = Query(), 0
         self.ids: list[int] = []
+        self._frame_id: int | None = None
         self.sheet: Worksheet | None = None
         self.pixels: Pixels | None = None
         self.author, self.identified = remembered_author(), False
@@ -106,13 +109,12 @@ class Session(QObject):
         self._files.submit(partial(remember_project, project.folder), lambda _: None)
 
     def reload(self) -> None:
-        self.go(self.position)
+        if self.project:
+            self._move(self.position)
 
     def go(self, position: int) -> None:
         if self.ids:
-            with self.reporting():
-                self.moving.emit()
-                self._show_frame(min(max(position, 0), len(self.ids) - 1))
+            self._move(min(max(position, 0), len(self.ids) - 1))
 
     def go_to(self, frame_id: int) -> None:
         """Dropping the filter, if that hides it."""
@@ -133,17 +135,29 @@ class Session(QObject):
         self.ids += sorted(set(self._listing(self.query)) - set(self.ids))
         self.listing_changed.emit()
 
-    def reorder(self) -> None:
-        """The frame on screen stays as it is, and the others follow it in their new order."""
-        held = self.ids[self.position : self.position + 1]
-        self.ids = held + [at for at in self._listing(self.query) if at not in held]
-        self.position = 0
-        self.listing_changed.emit()
+    def list_behind(self, query: Query) -> None:
+        """For a job's end: the frame on screen stays as it is, and the new list follows it."""
+        if self.sheet is None:
+            return self.list_frames(query)
+        listed, held = self._listing(query), self.sheet.frame.id
+        self.query, self.ids = query, sorted(listed, key=lambda at: at != held)
+        self.position = 0 if held in listed else UNLISTED
+        return self.listing_changed.emit()
+
+    def refresh(self) -> None:
+        """A job has changed the project. The frame on screen stays, and is read again."""
+        frame = self.project and self.sheet and get_frame(self.project, self.sheet.frame.id)
+        if not frame or frame.set_aside or (frame.split == "test" and not self.query.with_reserve):
+            return self.list_frames(self.query)
+        self.ids = self._listing(self.query)
+        self.position = self.ids.index(frame.id) if frame.id in self.ids else UNLISTED
+        self.reload()
+        return self.listing_changed.emit()
 
     def go_on_without(self, frame_ids: Sequence[int]) -> None:
         """These have left the list, by being set aside or brought back."""
-        gone = set(frame_ids)
-        later = (at for at in self.ids[self.position :] + self.ids[::-1] if at not in gone)
+        gone, start = set(frame_ids), max(self.position, 0)
+        later = (at for at in self.ids[start:] + self.ids[::-1] if at not in gone)
         self._list_frames(self.query, next(later, None))
 
     def save(self) -> None:
@@ -197,14 +211,21 @@ class Session(QObject):
         finally:
             self.listing_changed.emit()
 
+    def _move(self, position: int) -> None:
+        with self.reporting():
+            self.moving.emit()
+            self._show_frame(position)
+
     def _show_frame(self, position: int) -> None:
         assert self.project
         self._store_draft()
+        if position != UNLISTED:
+            self._frame_id = self.ids[position] if self.ids else None
         # Should this frame fail to load, the last one must not stay on screen under its number.
         self.position, self.sheet, self.pixels, unsealed = position, None, None, None
         try:
-            if self.ids:
-                frame = get_frame(self.project, self.ids[position])
+            if self._frame_id:
+                frame = get_frame(self.project, self._frame_id)
                 pixels = self.models.ahead.pixels(self.project, frame)
                 sheet = Worksheet(self.project, frame, self.author, frame.id in self._overridden)
                 self.sheet, self.pixels, unsealed = sheet, pixels, None if sheet.sealed else frame

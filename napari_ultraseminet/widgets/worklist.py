@@ -83,10 +83,8 @@ class WorklistDock(Dock):
         self._show_scoring(0, 0)
 
     def _on_scored(self, changed: bool) -> None:
-        if self._query() != self.session.query:
-            self._apply()
-        elif changed:  # the frame on screen may be in hand by now
-            self.session.reorder()
+        if changed or self._query() != self.session.query:
+            self.session.list_behind(self._query())
         else:
             self.cancel.hide()
             self._count_soon()

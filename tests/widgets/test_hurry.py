@@ -1,5 +1,7 @@
 """What is saved and shown when a person is quicker than the window, or a job ends under them."""
 
+from threading import Event
+
 import numpy as np
 import pytest
 from napari.components import ViewerModel
@@ -7,12 +9,17 @@ from napari.layers._layer_actions import _duplicate_layer
 from support import save
 
 from napari_ultraseminet.active.rounds import Filed, request_frames
+from napari_ultraseminet.inference.scoring import score_frames
 from napari_ultraseminet.project.annotations import history
-from napari_ultraseminet.project.frames import list_frames
+from napari_ultraseminet.project.frames import get_frame, list_frames
 from napari_ultraseminet.project.importer import import_frames
 from napari_ultraseminet.project.requests import Wish, file_requests
+from napari_ultraseminet.project.scores import Score, keep_scores
+from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.project.worklist import Query, Show, worklist
+from napari_ultraseminet.widgets import scorer
 from napari_ultraseminet.widgets.layers import OwnLayer
+from napari_ultraseminet.widgets.opening import import_into
 
 
 @pytest.fixture
@@ -43,6 +50,62 @@ def test_the_end_of_scoring_leaves_the_frame_in_hand(app):
     assert app.session.sheet is sheet
     assert app.session.ids[app.session.position] == sheet.frame.id
     assert sorted(app.session.ids) == list(range(1, 11))
+
+
+def test_the_end_of_a_model_filters_scoring_leaves_a_stroke_under_way(app, project, monkeypatch):
+    def slow(*arguments):
+        allowed.wait(30)
+        score_frames(*arguments)
+        with Project(project.folder) as own:
+            keep_scores(own, model, [(doubted, Score("review", "", 1))])
+
+    app.wait(lambda: app.session.models.id)
+    allowed, model, doubted = Event(), app.session.models.id, get_frame(project, 2).pixels
+    monkeypatch.setattr(scorer, "score_frames", slow)
+    app.choose(app.worklist.filter, Show.TO_REVIEW.value)
+    app.press("E")
+    app.drag((20, 60), (60, 60), release=False)
+    allowed.set()
+    app.wait(lambda: not app.worklist.scorer.busy)
+    app.release((120, 60))
+    assert (app.session.sheet.frame.id, app.session.query.show) == (6, Show.TO_REVIEW)
+    assert app.session.sheet.draft.label.ellipse.a == pytest.approx(50, abs=1)
+    assert app.dock.browser.caption.text().startswith("Not in the list")
+    app.click(app.worklist.all)
+    assert 6 not in app.worklist._selected()
+    app.session.set_author("a better name")
+    app.press("Return")
+    assert (len(history(project, 6)), app.session.sheet.frame.id) == (1, app.session.ids[0])
+
+
+def test_requests_that_arrive_leave_the_frame_in_hand(app, project):
+    sheet = app.session.sheet
+    app.requests._filed(Filed(file_requests(project, [Wish(7, "label", "")], "someone"), ""))
+    assert (app.session.sheet, app.session.ids) == (sheet, [7])
+    app.requests._changed("A pack was written.")
+    app.studies._changed("Reads were collected.")
+    assert app.session.sheet.frame.id == 6
+    app.press("Right")
+    assert app.session.sheet.frame.id == 7
+
+
+def test_the_end_of_an_import_leaves_a_frame_that_was_worked_on_meanwhile(app, project, tmp_path):
+    def job(progress):
+        allowed.wait(30)
+        return import_frames(project.folder, [tmp_path / "new.png"], [tmp_path / "t.csv"])
+
+    save(tmp_path / "new.png", np.zeros((40, 40), np.uint8))
+    (tmp_path / "t.csv").write_text("file,split\nnew.png,train")
+    allowed = Event()
+    import_into(app.session, project.folder, job)
+    app.press("A")
+    allowed.set()
+    app.wait(lambda: not app.session.jobs.busy)
+    assert (app.session.sheet.frame.id, app.session.ids[-1]) == (6, 12)
+    assert app.dock.drawing.sketch.can_undo
+    import_into(app.session, project.folder, job)
+    app.wait(lambda: not app.session.jobs.busy)
+    assert app.session.sheet.frame.id == 12
 
 
 def test_history_closes_when_its_frame_goes(app):
@@ -98,9 +161,11 @@ def test_a_frame_of_another_size_after_a_blank_gives_the_world_its_extent():
         layer.show(None)
 
 
-def test_the_frame_on_screen_turns_blind_when_it_is_requested_of_another(app, project):
+@pytest.mark.parametrize("person", ["another", None])
+def test_the_frame_on_screen_turns_blind_when_it_is_requested(app, project, person):
     app.requests.come_forward()
-    filed = file_requests(project, [Wish(6, "validation", "")], "someone", person="another")
+    wishes = [Wish(7, "label", ""), Wish(6, "validation", "")]
+    filed = file_requests(project, wishes, "someone", person=person)
     assert app.dock.model_view.in_view
     app.requests._filed(Filed(filed, ""))
     app.press("1")

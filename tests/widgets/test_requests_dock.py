@@ -15,6 +15,7 @@ def test_request_label_retrain_and_request_again(launch, project):
     app.click(dock.ask)
     app.wait(lambda: dock.inbox.list.count() == 2)
     assert session.ids == [request.frame for request in list_requests(project)]
+    app.press("Right")
     for _ in range(2):
         app.wait_for_prediction()
         assert np.all(app.layer("Model").data == HALO, axis=2).sum() > 300

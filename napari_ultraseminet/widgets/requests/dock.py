@@ -18,6 +18,7 @@ from napari_ultraseminet.project.answers import collect_each
 from napari_ultraseminet.project.frames import get_frame
 from napari_ultraseminet.project.requests import can_answer
 from napari_ultraseminet.project.store import Project
+from napari_ultraseminet.project.worklist import Query, Show
 from napari_ultraseminet.widgets.background import SHOWN_ERRORS, Latest
 from napari_ultraseminet.widgets.controls import button, column, row, text_label
 from napari_ultraseminet.widgets.dock import Dock
@@ -99,15 +100,17 @@ class RequestsDock(Dock):
         self.retrainer.start.setText("The round is done: retrain" if done else "Retrain")
 
     def _changed(self, text: str) -> None:
-        self.session.list_frames(self.session.query)
+        self.session.refresh()
         self.inbox.refresh()
         self.line.say(text)
 
     def _filed(self, filed: rounds.Filed) -> None:
         project, author = self.session.project, self.session.author
         if project and any(can_answer(project, request, author) for request in filed.requests):
-            self.inbox.open()
-        elif (sheet := self.session.sheet) and any(
+            self.session.list_behind(
+                Query(Show.REQUESTED, with_reserve=self.session.query.with_reserve)
+            )
+        if (sheet := self.session.sheet) and any(
             request.frame == sheet.frame.id for request in filed.requests
         ):
             self.session.reload()  # it may be blind now

@@ -83,7 +83,7 @@ class StudiesDock(Dock):
 
     def _changed(self, text: str, newest: bool = False) -> None:
         self._show_studies("" if newest else self.studies.currentText())
-        self.session.list_frames(self.session.query)  # the seal may have changed
+        self.session.refresh()  # the seal may have changed
         self.line.say(text)
 
     def _show_studies(self, name: str = "") -> None:
