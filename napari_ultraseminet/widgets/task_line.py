@@ -23,7 +23,7 @@ class TaskLine(QWidget):
 
     def __init__(self, background: Background, lines: int = 0) -> None:
         super().__init__()
-        self._background = background
+        self.background = background
         self.running = self._cancelled = False
         self.bar, self.text, self._working = QProgressBar(), text_label(lines=lines), QWidget()
         self.cancel = button("Cancel", self._cancel)
@@ -55,11 +55,11 @@ class TaskLine(QWidget):
                 return (then or self.say)(done.result())
 
         self._cancelled = False
-        progress = self._background.progress(self._show_progress, lambda: not self._cancelled)
+        progress = self.background.progress(self._show_progress, lambda: not self._cancelled)
         self.say("")
         self._show_progress(0, 0)
         self._set_running(True)
-        self._background.submit(lambda: job(progress), finish)
+        self.background.submit(lambda: job(progress), finish)
 
     def _cancel(self) -> None:
         self._cancelled = True

@@ -1,6 +1,8 @@
 """The Train dock. It starts the `train` command and follows it, so closing it stops nothing."""
 
+from collections.abc import Callable
 from concurrent.futures import Future
+from copy import copy
 from pathlib import Path
 
 from magicgui.widgets import ComboBox, Container, FileEdit, FloatSpinBox
@@ -33,7 +35,10 @@ _POLL_MS = 500
 class TrainDock(Dock):
     def __init__(self, napari_viewer: ViewerModel) -> None:
         super().__init__(napari_viewer)
+        self._live: Watcher | None = None
+        """It reads the runs folder, so it is used only on the planning line's thread."""
         self.watcher: Watcher | None = None
+        """A copy of that, as of its last change."""
         self.recipe = ComboBox(
             label="Recipe",
             choices=[*dict.fromkeys([DEFAULT, *BUILT_IN]), _FROM_FILE],
@@ -78,7 +83,7 @@ class TrainDock(Dock):
         self.progress, self.planning = QProgressBar(), ProjectLine(self.session, self)
         self.planning.busy.connect(self._show)
         self.planning.cancel.hide()
-        self._attaching = Latest(self.session.jobs.thread_for(self))
+        self._polling = Latest(self.planning.background)
         self.curves = Curves()
         body = QWidget()
         buttons = row(self.start, self.stop, self.resume), row(self.use, self.report)
@@ -104,47 +109,42 @@ class TrainDock(Dock):
         self.model_file.visible = self.start_from.value == _FROM_FILE
 
     def _attach(self) -> None:
-        """A long run's events take a while to read."""
-
-        def follow(done: Future) -> None:
-            self.watcher = watcher
-            self.start_from.reset_choices()
-            self._show()
-
-        self.watcher = None
+        project = self.session.project
+        self._polling.cancel()
+        self.watcher, self._live = None, Watcher(project) if project else None
         self._show()
-        if project := self.session.project:
-            watcher = Watcher(project)
-            self._attaching.run(lambda _: watcher.poll(), follow)
+        self._poll()
 
     def _start(self) -> None:
-        def plan(project: Project, _: Progress) -> Run:
+        def plan(project: Project) -> Run:
             recipe = load_recipe(recipe_name, project.target)
             ancestor = None if name == _AFRESH else ancestor_path(project, name)
             run = plan_run(project, recipe, minutes=minutes, start_from=ancestor)
             choose_model(project, in_use)  # until the user picks the new one
             return run
 
-        def begin(run: Run) -> None:
-            assert watcher
-            watcher.start(run, self.device.value, self._encoder_folder())
-            self._show()
-
-        watcher, in_use = self.watcher, self.session.models.name
-        minutes = self.minutes.value or None
+        in_use, minutes = self.session.models.name, self.minutes.value or None
         with self.planning.reporting():
             recipe_name = _chosen(self.recipe, self.recipe_file)
             name = _chosen(self.start_from, self.model_file)
-            self.planning.run(plan, begin)
+            self._launch(plan)
 
     def _resume(self) -> None:
         assert self.watcher and self.watcher.run
-        with self.planning.reporting():
-            self.watcher.start(self.watcher.run, self.device.value, self._encoder_folder())
-        self._show()
+        run = self.watcher.run
+        self._launch(lambda _: run)
 
-    def _encoder_folder(self) -> Path | None:
-        return Path(self.encoder.value) if self.encoder.value else None
+    def _launch(self, choose: Callable[[Project], Run]) -> None:
+        def job(project: Project, progress: Progress) -> Watcher:
+            assert live
+            run = choose(project)
+            progress(0, 0)  # ends the job, if the window has closed meanwhile
+            live.start(run, device, encoder)
+            return _copy_of(live)
+
+        live, device = self._live, self.device.value
+        encoder = Path(self.encoder.value) if self.encoder.value else None
+        self.planning.run(job, self._take)
 
     def _stop(self) -> None:
         assert self.watcher and self.watcher.run
@@ -175,11 +175,22 @@ class TrainDock(Dock):
             self.line.setText(f"The report is {page}")
 
     def _poll(self) -> None:
+        def take(done: Future[Watcher | None]) -> None:
+            with self.planning.reporting():
+                self._take(done.result())
+
         if self._reporting and self._reporting.ended:
             self._open_report(self._reporting)
-        if self.watcher and not self.session.closed and self.watcher.poll():
-            if self.watcher.state == "finished":
+        live, first = self._live, self.watcher is None
+        if live and not self._polling.busy:
+            self._polling.run(lambda _: _copy_of(live) if live.poll() or first else None, take)
+
+    def _take(self, seen: Watcher | None) -> None:
+        if seen and seen.project is self.session.project:
+            first, self.watcher = self.watcher is None, seen
+            if first or seen.state == "finished":
                 self.start_from.reset_choices()
+            if not first and seen.state == "finished":
                 self.session.models.changed.emit()
             self._show()
 
@@ -208,6 +219,15 @@ class TrainDock(Dock):
         self.progress.setFormat(f"%p% {status.time_left() if state == 'running' else ''}")
         if self.in_front:
             self.curves.show_curves(status.curves)
+
+
+def _copy_of(live: Watcher) -> Watcher:
+    """For the GUI thread to read while the next poll adds to the curves. deepcopy is far slower."""
+    seen = copy(live)
+    seen.status = status = copy(live.status)
+    status.notes, status.curves = list(status.notes), copy(status.curves)
+    status.curves.update({name: dict(curve) for name, curve in status.curves.items()})
+    return seen
 
 
 def _chosen(choice: ComboBox, file: FileEdit) -> str:

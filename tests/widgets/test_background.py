@@ -15,9 +15,13 @@ from napari_ultraseminet.project.demo import demo_folder, demo_is_made, make_dem
 from napari_ultraseminet.project.frames import get_frame, list_frames
 from napari_ultraseminet.project.packs import Pack
 from napari_ultraseminet.project.pixels import PixelStore
+from napari_ultraseminet.project.runs import Run
 from napari_ultraseminet.project.sightings import model_seen, reserve_sightings
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.studies.study import Study
+from napari_ultraseminet.training import watcher
+from napari_ultraseminet.training.plan import plan_run
+from napari_ultraseminet.training.recipe import Recipe
 from napari_ultraseminet.widgets import listed_frames
 from napari_ultraseminet.widgets.background import Background, Latest
 from napari_ultraseminet.widgets.reading.window import ReadingWindow
@@ -133,6 +137,19 @@ def test_the_gui_thread_reads_no_study_model_or_pack(launch, reserve, monkeypatc
     app.wait_for_prediction()
     assert [set(calls) for calls in spies] == [{False}] * 5
     assert len(spies[2]) == 1
+
+
+def test_the_gui_thread_lists_and_reads_no_run(launch, project, monkeypatch):
+    listed, read = callers(monkeypatch, watcher, "list_runs"), callers(monkeypatch, Run, "events")
+    app = launch(project.folder)
+    app.wait(app.train.start.isEnabled)
+    run = plan_run(project, Recipe())
+    with run.held():
+        app.wait(app.train.stop.isEnabled)
+        run.report({"event": "failed", "message": "out of memory"})
+    app.wait(app.train.resume.isEnabled)
+    assert app.train.line.text() == "run-001: out of memory"
+    assert set(listed) == set(read) == {False}
 
 
 def test_the_reading_window_closes_only_once_its_reads_are_delivered(qtbot, reserve):
