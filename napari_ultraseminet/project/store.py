@@ -27,6 +27,10 @@ PRAGMA cache_spill = OFF;  -- or a large import would lock readers out until its
 """
 
 
+class BusyError(UserError):
+    """Another writer held the project for longer than this one would wait."""
+
+
 class Project:
     """One thread's handle on a project. Other threads and processes open their own."""
 
@@ -37,6 +41,8 @@ class Project:
                 f"{folder} is not a project. Make one with: ultraseminet import PROJECT SOURCE"
             )
         self.pixels = PixelStore(self.folder / "pixels")
+        self.patience_s: float | None = None
+        """How long a transaction waits to begin, if not as long as everything else waits."""
         try:
             with ExitStack() as on_failure:
                 self.db = _connect(self.folder / DATABASE)
@@ -92,11 +98,22 @@ class Project:
             return
         try:
             with self.db:
-                self.db.execute("BEGIN IMMEDIATE")
+                self._begin()
                 yield self.db
         except sqlite3.OperationalError as error:
             problem = f"Nothing was saved to {self.folder} ({error})"
-            raise UserError(f"{problem}. {_remedy(error)}") from error
+            kind = BusyError if _code(error) == sqlite3.SQLITE_BUSY else UserError
+            raise kind(f"{problem}. {_remedy(error)}") from error
+
+    def _begin(self) -> None:
+        if self.patience_s is None:
+            self.db.execute("BEGIN IMMEDIATE")
+            return
+        self.db.execute(f"PRAGMA busy_timeout = {round(1000 * self.patience_s)}")
+        try:
+            self.db.execute("BEGIN IMMEDIATE")
+        finally:
+            self.db.execute(f"PRAGMA busy_timeout = {1000 * _WAIT_FOR_OTHER_WRITERS_S}")
 
     def close(self) -> None:
         self.db.close()
@@ -121,9 +138,13 @@ def _connect(path: Path) -> sqlite3.Connection:
     return db
 
 
+def _code(error: sqlite3.DatabaseError) -> int:
+    return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+
+
 def _remedy(error: sqlite3.DatabaseError) -> str:
     """A backup is advised only for damage: restoring one loses the work done since."""
-    match getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF:
+    match _code(error):
         case sqlite3.SQLITE_BUSY:
             return "Another window or command is writing to it. Try again when that is done."
         case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB | sqlite3.SQLITE_ERROR:

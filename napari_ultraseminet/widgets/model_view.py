@@ -56,6 +56,7 @@ class ModelView(QWidget):
     def _use(self, name: str) -> None:
         with self.session.reporting():
             self.session.models.use(name)
+        self.models.setCurrentIndex(self.models.findData(self.session.models.name))  # if refused
 
     def _list_models(self) -> None:
         self.models.clear()

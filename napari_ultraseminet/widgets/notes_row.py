@@ -6,6 +6,7 @@ from qtpy.QtWidgets import QWidget
 
 from napari_ultraseminet.project import triage
 from napari_ultraseminet.project.frames import set_age
+from napari_ultraseminet.project.store import BusyError
 from napari_ultraseminet.widgets.controls import ask_text, button, column, row, text_label
 from napari_ultraseminet.widgets.session import Session
 
@@ -38,7 +39,12 @@ class NotesRow(QWidget):
     ) -> None:
         def apply(text: str) -> None:
             with self.session.reporting():
-                store(text)
+                try:
+                    store(text)
+                except BusyError:  # so that it needn't be typed again
+                    self._ask(question, store, choices)
+                    self.dialog.setTextValue(text)
+                    raise
 
         self.dialog = ask_text(self, question, apply, choices)
 

@@ -10,7 +10,6 @@ from napari_ultraseminet.imaging.parallel import Progress
 from napari_ultraseminet.imaging.scale import Box
 from napari_ultraseminet.project import review
 from napari_ultraseminet.project.contact_sheet import brightest
-from napari_ultraseminet.project.frames import Frame
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.widgets.controls import button, column, row
 from napari_ultraseminet.widgets.dialog import Dialog
@@ -113,9 +112,10 @@ class ReviewDialog(Dialog):
         sheet = self.sheet
         self._open_sheet(self._shown, lambda own, who: review.set_blanking(own, sheet, boxes, who))
 
-    def _tick(self, frame: Frame, shown: bool) -> None:
+    def _tick(self, at: int, shown: bool) -> None:
         with self.line.reporting():
-            review.mark_calipers(self.project, [frame], shown)
+            review.mark_calipers(self.project, [self.thumbnails.frames[at]], shown)
+            self.thumbnails.show_tick(at, shown)
 
     def _confirm(self) -> None:
         frames = self.sheet.frames

@@ -20,6 +20,7 @@ def ask_who(session: Session, parent: QWidget, then: Callable[[], None]) -> QInp
     def take(name: str) -> None:
         if name.strip():
             session.identify(name.strip())
+        if session.identified:  # else the sightings would go under the wrong name
             then()
 
     def offer(names: Future[list[str]]) -> None:

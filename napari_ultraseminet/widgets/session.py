@@ -1,7 +1,7 @@
 """What one napari window has open: the project, the frame, and who works on it."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -17,12 +17,13 @@ from napari_ultraseminet.project.frames import get_frame
 from napari_ultraseminet.project.home import remember_author, remember_project, remembered_author
 from napari_ultraseminet.project.seals import override_seals
 from napari_ultraseminet.project.sightings import share_sightings
-from napari_ultraseminet.project.store import Project
+from napari_ultraseminet.project.store import BusyError, Project
 from napari_ultraseminet.project.worklist import Query, worklist
 from napari_ultraseminet.project.worksheet import Worksheet
 from napari_ultraseminet.widgets.background import SHOWN_ERRORS
 from napari_ultraseminet.widgets.jobs import Jobs
 from napari_ultraseminet.widgets.models import Models
+from napari_ultraseminet.widgets.patience import Patience
 
 UNLISTED = -1
 """The position of a frame that stays in hand though the list doesn't hold it: before the first."""
@@ -65,6 +66,7 @@ class Session(QObject):
         self.jobs = Jobs(self.reporting)
         self._files = self.jobs.thread_for(self)
         self.models = Models(self._files, client)
+        self._patience = Patience(self, self._catch_up)
         QCoreApplication.instance().aboutToQuit.connect(self.close)
 
     def used_by(self, dock: QObject) -> None:
@@ -83,7 +85,11 @@ class Session(QObject):
             self.closed = True
             self.jobs.close()
             self.models.close()
+            self._patience.watch(None)
             if self.project:
+                self.project.patience_s = None  # the last chance for a draft that was kept out
+                with suppress(*SHOWN_ERRORS):
+                    self._store_draft()
                 self.project.close()
 
     @contextmanager
@@ -91,6 +97,11 @@ class Session(QObject):
         """Show a user's error in the dock, not as a traceback."""
         try:
             yield
+        except BusyError:
+            self._patience.run_out()
+            kept = " Your drawing is kept." * bool(self.sheet and self.sheet.draft)
+            busy = "Not saved: an import or another long job is writing to the project."
+            self.told.emit(f"{busy}{kept} Try again when it is done.", True)
         except SHOWN_ERRORS as error:
             self.told.emit(explained(error), True)
 
@@ -100,6 +111,7 @@ class Session(QObject):
         if self.project:
             self.project.close()
         self.project, self.sheet, self.ids, self._overridden = project, None, [], set()
+        self._patience.watch(project)
         self.models.open(project)
         self.told.emit("", False)
         self.project_changed.emit()
@@ -195,6 +207,15 @@ class Session(QObject):
     def _store_draft(self) -> None:
         if self.sheet:
             self.sheet.store_draft()
+
+    def _catch_up(self) -> None:
+        """Store the draft, and show what waited for its sighting to be recorded."""
+        with self.reporting():
+            self._store_draft()
+            if self.sheet is None:
+                self.reload()
+            self.models.predicted.emit()
+            self.work_changed.emit()
 
     def _listing(self, query: Query) -> list[int]:
         assert self.project

@@ -16,7 +16,7 @@ WIDTH_PX = 160
 
 
 class SheetFrames(Thumbnails):
-    ticked = Signal(object, bool)
+    ticked = Signal(int, bool)
 
     def __init__(self, store: PixelStore, background: Background) -> None:
         super().__init__(background, WIDTH_PX)
@@ -40,8 +40,10 @@ class SheetFrames(Thumbnails):
         return f"id {frame.id}" if role == Qt.ItemDataRole.DisplayRole else None
 
     def setData(self, index: QModelIndex, value: Any, role: int) -> bool:
-        shown = Qt.CheckState(value) == Qt.CheckState.Checked
-        self.frames[index.row()] = frame = replace(self.frames[index.row()], shows_calipers=shown)
-        self.ticked.emit(frame, shown)
-        self.dataChanged.emit(index, index)
+        self.ticked.emit(index.row(), Qt.CheckState(value) == Qt.CheckState.Checked)
         return True
+
+    def show_tick(self, at: int, shown: bool) -> None:
+        """Once it is stored."""
+        self.frames[at] = replace(self.frames[at], shows_calipers=shown)
+        self.dataChanged.emit(self.index(at), self.index(at))
