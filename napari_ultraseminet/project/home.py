@@ -1,6 +1,7 @@
 """The user's own folder, and what is remembered there."""
 
 import getpass
+import hashlib
 import os
 from pathlib import Path
 
@@ -28,6 +29,24 @@ def remember_project(folder: Path) -> None:
     folders = list(dict.fromkeys([folder, *recent_projects()]))[:_MOST_RECENT]
     with atomic_write(home() / "recent.txt") as stream:
         stream.write("\n".join(map(str, folders)).encode(errors="replace"))
+
+
+def remembered_place(project_id: str) -> int:
+    """The ID of the frame that was last on screen, or 0."""
+    try:
+        return int(_place_file(project_id).read_bytes())
+    except (OSError, ValueError):
+        return 0
+
+
+def remember_place(project_id: str, frame_id: int) -> None:
+    with atomic_write(_place_file(project_id)) as stream:
+        stream.write(b"%d" % frame_id)
+
+
+def _place_file(project_id: str) -> Path:
+    """By its ID, so that a project may move. Hashed, since a project may come from anyone."""
+    return home() / "places" / f"{hashlib.sha256(str(project_id).encode()).hexdigest()[:16]}.txt"
 
 
 def remembered_author() -> str:

@@ -1,5 +1,6 @@
 """Which frames to work through, and in what order."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from napari_ultraseminet.project.home import remembered_place
 from napari_ultraseminet.project.requests import requests_for
 from napari_ultraseminet.project.seals import SEALED
 from napari_ultraseminet.project.store import Project
@@ -100,6 +102,21 @@ def worklist(
         ids = [frame_id for frame_id in ids if frame_id in turns]
         return ids if query.by_uncertainty else sorted(ids, key=turns.__getitem__)
     return ids
+
+
+def place_to_resume(project: Project, ids: list[int]) -> int | None:
+    """Among ascending IDs, the frame that was last on screen, or the next that may be shown.
+
+    Someone else may open the window, still under the last person's name. So it is never a sealed
+    frame, nor one whose label they may be asked to match unaided.
+    """
+    rows = project.db.execute(
+        "SELECT frame FROM seals UNION "
+        f"SELECT id FROM frames WHERE id IN ({_BLIND}) AND label NOT NULL"
+    )
+    hidden = {frame_id for (frame_id,) in rows}
+    start = bisect_left(ids, remembered_place(project.setting("id")))
+    return next((at for at in ids[start:] + ids[:start] if at not in hidden), None)
 
 
 def tally(project: Project, with_reserve: bool) -> Tally:

@@ -24,7 +24,8 @@ def open_path(session: Session, path: Path) -> None:
         with session.reporting():
             session.show_project(path)
     else:
-        _open_in_two_steps(session, project_for(path), partial(import_opened, path))
+        fill = partial(import_opened, path)
+        _open_in_two_steps(session, project_for(path), fill, resume=path.is_dir())
 
 
 def open_demo(session: Session) -> None:
@@ -51,7 +52,9 @@ def import_into(session: Session, folder: Path, job: Job) -> None:
     session.jobs.run(job, show)
 
 
-def _open_in_two_steps(session: Session, folder: Path, fill: Callable[..., ImportSummary]) -> None:
+def _open_in_two_steps(
+    session: Session, folder: Path, fill: Callable[..., ImportSummary], resume: bool = True
+) -> None:
     """The first frame shows at once; the rest join it without disturbing any work on it."""
 
     def fill_rest(progress: Progress) -> ImportSummary:
@@ -59,7 +62,7 @@ def _open_in_two_steps(session: Session, folder: Path, fill: Callable[..., Impor
         return fill(progress)
 
     def show_first(summary: ImportSummary) -> None:
-        session.show_project(folder, summary.frame_ids[0])
+        session.show_project(folder, None if resume else summary.frame_ids[0])
         session.jobs.run(fill_rest, show_rest)
 
     def show_rest(summary: ImportSummary) -> None:

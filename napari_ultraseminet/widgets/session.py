@@ -18,9 +18,10 @@ from napari_ultraseminet.project.home import remember_author, remember_project, 
 from napari_ultraseminet.project.seals import override_seals
 from napari_ultraseminet.project.sightings import share_sightings
 from napari_ultraseminet.project.store import BusyError, Project
-from napari_ultraseminet.project.worklist import Query, worklist
+from napari_ultraseminet.project.worklist import Query, place_to_resume, worklist
 from napari_ultraseminet.project.worksheet import Worksheet
 from napari_ultraseminet.widgets.background import SHOWN_ERRORS
+from napari_ultraseminet.widgets.bookmark import Bookmark
 from napari_ultraseminet.widgets.jobs import Jobs
 from napari_ultraseminet.widgets.models import Models
 from napari_ultraseminet.widgets.patience import Patience
@@ -67,6 +68,7 @@ class Session(QObject):
         self._files = self.jobs.thread_for(self)
         self.models = Models(self._files, client)
         self._patience = Patience(self, self._catch_up)
+        self._bookmark = Bookmark(self, self._files)
         QCoreApplication.instance().aboutToQuit.connect(self.close)
 
     def used_by(self, dock: QObject) -> None:
@@ -86,6 +88,7 @@ class Session(QObject):
             self.jobs.close()
             self.models.close()
             self._patience.watch(None)
+            self._bookmark.flush()
             if self.project:
                 self.project.patience_s = None  # the last chance for a draft that was kept out
                 with suppress(*SHOWN_ERRORS):
@@ -106,7 +109,9 @@ class Session(QObject):
             self.told.emit(explained(error), True)
 
     def show_project(self, folder: Path, frame_id: int | None = None) -> None:
+        """At that frame, or else where it was left."""
         self._store_draft()
+        self._bookmark.flush()
         project = Project(folder)
         if self.project:
             self.project.close()
@@ -116,7 +121,7 @@ class Session(QObject):
         self.told.emit("", False)
         self.project_changed.emit()
         self.models.changed.emit()
-        self._list_frames(Query(), frame_id)
+        self._list_frames(Query(), frame_id, resume=frame_id is None)
         # This looks at the other recent projects, which may be on a drive that doesn't answer.
         self._files.submit(partial(remember_project, project.folder), lambda _: None)
 
@@ -221,9 +226,12 @@ class Session(QObject):
         assert self.project
         return worklist(self.project, query, self.author, self.models.id)
 
-    def _list_frames(self, query: Query, frame_id: int | None) -> None:
+    def _list_frames(self, query: Query, frame_id: int | None, resume: bool = False) -> None:
+        assert self.project
         self._store_draft()
         self.query, self.ids = query, self._listing(query)
+        if resume:
+            frame_id = place_to_resume(self.project, self.ids)
         self.told.emit(
             "" if self.ids else "No frames to show. Try another filter, or import.", False
         )
@@ -250,6 +258,7 @@ class Session(QObject):
                 pixels = self.models.ahead.pixels(self.project, frame)
                 sheet = Worksheet(self.project, frame, self.author, frame.id in self._overridden)
                 self.sheet, self.pixels, unsealed = sheet, pixels, None if sheet.sealed else frame
+                self._bookmark.move(self.project.setting("id"), frame.id)
         finally:
             near = (position + step for step in (1, 2, -1))
             self.models.follow(unsealed, [self.ids[at] for at in near if 0 <= at < len(self.ids)])

@@ -1,0 +1,79 @@
+"""A project opens where it was left, unless that would show what must stay hidden."""
+
+import pytest
+from studying import Coordinator
+
+from napari_ultraseminet.project.home import home, remember_place
+from napari_ultraseminet.project.importer import import_frames
+from napari_ultraseminet.project.requests import Wish, file_requests
+from napari_ultraseminet.project.sightings import reserve_sightings
+from napari_ultraseminet.project.triage import set_aside
+from napari_ultraseminet.project.worklist import Query, place_to_resume, worklist
+from napari_ultraseminet.widgets.opening import open_path
+
+
+def resumed(project, frame_id):
+    remember_place(project.setting("id"), frame_id)
+    return place_to_resume(project, worklist(project))
+
+
+def test_each_project_opens_where_it_was_left(launch, project, scans, tmp_path):
+    import_frames(tmp_path / "other", [scans], [scans / "table.csv"])
+    app = launch(project.folder)
+    app.session.go(6)
+    open_path(app.session, tmp_path / "other")
+    assert app.session.position == 0
+    app.session.go(3)
+    app.close()
+    app = launch((tmp_path / "other").rename(tmp_path / "moved"))
+    assert app.session.position == 3
+    open_path(app.session, project.folder)
+    assert app.dock.browser.caption.text().startswith("7 of 10")
+    app.session.go(8)  # kept without a close, as before a crash
+    app.wait(lambda: place_to_resume(project, app.session.ids) == 9)
+
+
+def test_a_folder_opens_where_it_was_left_and_a_file_on_itself(launch, scans):
+    def opened(path):
+        open_path(app.session, path)
+        app.wait(lambda: not app.session.jobs.busy)
+        return app.session.sheet.frame.file
+
+    app = launch()
+    opened(scans)
+    app.session.go(4)
+    assert (opened(scans), opened(scans / "scan02.png")) == ("scan04.png", "scan02.png")
+
+
+def test_a_project_left_in_the_reserve_opens_outside_it(launch, project):
+    app = launch(project.folder)
+    app.session.list_frames(Query(with_reserve=True))
+    app.session.go(10)
+    app.session.set_author("next person")
+    app.close()
+    with project.transaction() as db:
+        db.execute("DELETE FROM sightings")
+    app = launch(project.folder)
+    app.wait_for_prediction()
+    assert (app.session.sheet.frame.split, reserve_sightings(project)) == ("train", [])
+
+
+def test_frames_that_are_gone_or_wait_for_a_second_opinion_are_passed_over(project):
+    set_aside(project, [2], "poor quality", "someone")
+    wishes = [Wish(3, "second opinion", ""), Wish(7, "validation", "")]
+    file_requests(project, wishes, "someone")
+    assert [resumed(project, at) for at in (2, 3, 7, 999)] == [4, 4, 7, 1]
+
+
+def test_a_sealed_frame_is_passed_over(reserve):
+    study = Coordinator(reserve, model="none").study
+    reserve.db.execute("INSERT INTO seals VALUES (?, 1)", (study.id,))  # as a case's copy is
+    assert resumed(reserve, 1) == 2
+
+
+@pytest.mark.parametrize("content", [b"", b"\xff\x00", b"-3"])
+def test_a_damaged_note_of_the_place_is_ignored(project, content):
+    remember_place(project.setting("id"), 5)
+    (note,) = (home() / "places").iterdir()
+    note.write_bytes(content)
+    assert place_to_resume(project, worklist(project)) == 1
