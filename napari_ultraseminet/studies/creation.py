@@ -4,7 +4,7 @@ from contextlib import closing
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from napari_ultraseminet.errors import UserError
 from napari_ultraseminet.geometry.label import Label
@@ -25,7 +25,7 @@ from napari_ultraseminet.project.packs import as_levels
 from napari_ultraseminet.project.people import same_name
 from napari_ultraseminet.project.sealing import seal
 from napari_ultraseminet.project.store import Project
-from napari_ultraseminet.studies.eligibility import eligible_frames
+from napari_ultraseminet.studies.eligibility import Flow, eligible_frames
 from napari_ultraseminet.studies.events import Locked, LockedCase, Origin
 from napari_ultraseminet.studies.origins import origins_of
 from napari_ultraseminet.studies.protocol import (
@@ -34,7 +34,7 @@ from napari_ultraseminet.studies.protocol import (
     MODEL,
     Protocol,
 )
-from napari_ultraseminet.studies.sampling import Drawn, draw_cases
+from napari_ultraseminet.studies.sampling import Drawn, draw_cases, most_cases
 from napari_ultraseminet.studies.schedule import make_schedule
 from napari_ultraseminet.studies.study import Study, study_names
 
@@ -42,6 +42,20 @@ _FOREIGN_MODEL = (
     "The model was trained outside this project, so its training frames were matched with the "
     "cases by their pixels. Another examination of one patient could not have been recognised."
 )
+
+
+class Supply(NamedTuple):
+    most_cases: int
+    flow: Flow
+
+
+def case_supply(project: Project, protocol: Protocol) -> Supply:
+    """How many cases `create_study` could draw now, whatever number the protocol asks for."""
+    model = _read_model(project, _model_path(project, protocol))
+    frames, flow = eligible_frames(project, protocol, model.card.seen if model else None)
+    reference = partial(_reference, project, blind_annotation_ids(project))
+    flow += [("Subjects to draw from", len({frame.subject for frame in frames}))]
+    return Supply(most_cases(protocol, frames, reference), flow)
 
 
 def create_study(
@@ -59,14 +73,8 @@ def create_study(
     default = HEAD_CHECKLIST if project.target.is_fetal else LESION_CHECKLIST
     protocol = protocol.model_copy(update={"checklist": protocol.checklist or default})
     path = _model_path(project, protocol)
-    model = ModelFile.read(path) if path else None
-    if model and model.card.target != project.target.name:
-        raise UserError(f"That model outlines {model.card.target}, not {project.target.name}.")
-    blind = blind_annotation_ids(project)
-
-    def reference(frame: Frame) -> Label | None:
-        return annotation_by_id(project, blind[frame.id]).label if frame.id in blind else None
-
+    model, blind = _read_model(project, path), blind_annotation_ids(project)
+    reference = partial(_reference, project, blind)
     frames, flow = eligible_frames(project, protocol, model.card.seen if model else None)
     drawn = draw_cases(protocol, frames, flow, reference)
     chosen = [case.frame for case in drawn]
@@ -123,6 +131,17 @@ def _model_path(project: Project, protocol: Protocol) -> Path | None:
     if path is None and (rated or "assisted" in protocol.arms or protocol.outcome.margin):
         raise UserError("This protocol needs a model. Train one, or give a file as `model`.")
     return path
+
+
+def _read_model(project: Project, path: Path | None) -> ModelFile | None:
+    model = ModelFile.read(path) if path else None
+    if model and model.card.target != project.target.name:
+        raise UserError(f"That model outlines {model.card.target}, not {project.target.name}.")
+    return model
+
+
+def _reference(project: Project, blind: dict[int, int], frame: Frame) -> Label | None:
+    return annotation_by_id(project, blind[frame.id]).label if frame.id in blind else None
 
 
 def _model_name(path: Path | None) -> str:

@@ -27,7 +27,42 @@ class Drawn(NamedTuple):
 def draw_cases(
     protocol: Protocol, frames: list[Frame], flow: Flow, reference: Callable[[Frame], Label | None]
 ) -> list[Drawn]:
-    """It goes by the pictures' content, so the order in which they were imported doesn't matter."""
+    queue = _queue(protocol, frames, reference)
+    cases: list[Drawn] = []
+    practice: list[Drawn] = []
+    for name, group in queue:
+        if room := protocol.cases - len(cases):
+            cases += [Drawn(frame, name, False) for frame in group[:room]]
+        elif len(practice) < protocol.practice:
+            practice.append(Drawn(group[0], name, True))
+    if len(cases) + len(practice) < protocol.cases + protocol.practice:
+        extra = f" and {protocol.practice} for practice" * bool(protocol.practice)
+        raise UserError(
+            f"The protocol asks for {protocol.cases} cases{extra}, at most "
+            f"{protocol.frames_per_subject} of a subject, but only {len(frames)} frames of "
+            f"{len(queue)} subjects can be drawn. "
+            + "".join(f"{what}: {count}. " for what, count in flow)
+            + "Ask for fewer, import more test subjects, or before any training import again with "
+            "a larger --reserve. Frames that a model saw are free for another `model`, or `none`."
+        )
+    return cases + practice
+
+
+def most_cases(
+    protocol: Protocol, frames: list[Frame], reference: Callable[[Frame], Label | None]
+) -> int:
+    """The largest `cases` that `draw_cases` takes. Each practice case uses up a subject."""
+    queue = _queue(protocol, frames, reference)
+    return sum(len(group) for _, group in queue[: max(len(queue) - protocol.practice, 0)])
+
+
+def _queue(
+    protocol: Protocol, frames: list[Frame], reference: Callable[[Frame], Label | None]
+) -> list[tuple[str, list[Frame]]]:
+    """Each subject's stratum and frames, in the order of drawing.
+
+    It goes by the pictures' content, so the order in which they were imported doesn't matter.
+    """
     subjects = defaultdict(list)
     for frame in shuffled(frames, protocol.seed, by=lambda frame: frame.pixels):
         subjects[frame.subject].append(frame)
@@ -42,25 +77,7 @@ def draw_cases(
         for name, members in strata.items()
         for at in range(len(members))
     )
-
-    cases: list[Drawn] = []
-    practice: list[Drawn] = []
-    for _, name, at in queue:
-        if room := protocol.cases - len(cases):
-            cases += [Drawn(frame, name, False) for frame in strata[name][at][:room]]
-        elif len(practice) < protocol.practice:
-            practice.append(Drawn(strata[name][at][0], name, True))
-    if len(cases) + len(practice) < protocol.cases + protocol.practice:
-        extra = f" and {protocol.practice} for practice" * bool(protocol.practice)
-        raise UserError(
-            f"The protocol asks for {protocol.cases} cases{extra}, at most "
-            f"{protocol.frames_per_subject} of a subject, but only {len(frames)} frames of "
-            f"{len(groups)} subjects can be drawn. "
-            + "".join(f"{what}: {count}. " for what, count in flow)
-            + "Ask for fewer, import more test subjects, or before any training import again with "
-            "a larger --reserve. Frames that a model saw are free for another `model`, or `none`."
-        )
-    return cases + practice
+    return [(name, strata[name][at]) for _, name, at in queue]
 
 
 def _strata(

@@ -4,6 +4,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
+from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from napari_ultraseminet.widgets.controls import column, row
@@ -19,6 +20,8 @@ class Ticks(QWidget):
 class SettingsForm(QWidget):
     """Numbers are left as text, for the model to check and explain."""
 
+    changed = Signal()
+
     def __init__(self, model: type[BaseModel], without: tuple[str, ...] = ()) -> None:
         super().__init__()
         self.inputs: dict[str, QWidget] = {}
@@ -26,6 +29,12 @@ class SettingsForm(QWidget):
         self._layout.setContentsMargins(0, 0, 0, 0)
         self._layout.setVerticalSpacing(3)
         self._add(model, "", without)
+        edits = [line.textChanged for line in self.findChildren(QLineEdit)]
+        edits += [lines.textChanged for lines in self.findChildren(QPlainTextEdit)]
+        edits += [box.toggled for box in self.findChildren(QCheckBox)]
+        edits += [choices.currentIndexChanged for choices in self.findChildren(QComboBox)]
+        for edit in edits:
+            edit.connect(self.changed)
 
     def values(self) -> dict[str, Any]:
         """Without those that are left empty."""

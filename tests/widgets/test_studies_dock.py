@@ -3,11 +3,15 @@ from qtpy.QtGui import QDesktopServices
 from qtpy.QtWidgets import QFileDialog
 from studying import Coordinator, answer
 
+from napari_ultraseminet.errors import UserError
 from napari_ultraseminet.project.frames import list_frames
 from napari_ultraseminet.project.packs import write_returned
 from napari_ultraseminet.project.review import confirm_reviewed
+from napari_ultraseminet.project.triage import set_aside
 from napari_ultraseminet.project.worklist import Query, Show
+from napari_ultraseminet.studies.creation import case_supply, create_study
 from napari_ultraseminet.studies.issuing import InWashoutError
+from napari_ultraseminet.studies.protocol import protocol_of
 from napari_ultraseminet.studies.study import Study
 from napari_ultraseminet.studies.unblinding import study_record
 
@@ -76,6 +80,39 @@ def test_a_coordinator_runs_a_study_from_the_dock(launch, reserve, tmp_path, mon
     assert [url.toLocalFile() for url in opened] == [str(tmp_path / "report/report.html")]
     assert Study(reserve, "pilot").closed
     app.wait(dock.adopt.isEnabled)
+
+
+def test_the_form_says_how_many_cases_can_be_drawn(launch, reserve):
+    def says(text):
+        app.wait(lambda: text in form.supply.text.text())
+
+    set_aside(reserve, [list_frames(reserve)[-1].id], "poor quality", "coordinator")
+    app = launch(reserve.folder)
+    app.studies.new.click()
+    form = app.studies.dialog
+    says("settings: 9.\nFrames in the reserve: 10. Left out: set aside: 1.")
+    form.form.inputs["practice"].setText("two")
+    says("can't be counted")
+    form.form.inputs["practice"].setText("2")
+    says("settings: 7.")
+    form.reject()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_count_is_the_most_that_locking_takes(reserve, seed):
+    def protocol(cases):
+        settings = {"name": "pilot", "readers": ["R1"], "model": "none", "seed": seed}
+        return protocol_of(settings | {"cases": cases, "frames_per_subject": 2, "practice": 2})
+
+    frames = list_frames(reserve)
+    for moved, to in ((2, 3), (4, 3), (5, 6)):  # subjects of three frames, of two and of one
+        values = (frames[to].subject, frames[moved].id)
+        reserve.db.execute("UPDATE frames SET subject = ? WHERE id = ?", values)
+    most = case_supply(reserve, protocol(1)).most_cases
+    with pytest.raises(UserError, match="can be drawn"):
+        create_study(reserve, protocol(most + 1), "coordinator", pixels_reviewed=True)
+    study = create_study(reserve, protocol(most), "coordinator", pixels_reviewed=True)
+    assert len(study.scored_cases) == most
 
 
 def test_the_workbench_asks_who_is_working_and_hides_the_cases(launch, reserve):

@@ -17,6 +17,7 @@ from napari_ultraseminet.widgets.review_dialog import ReviewDialog
 from napari_ultraseminet.widgets.session import Session
 from napari_ultraseminet.widgets.settings_form import SettingsForm
 from napari_ultraseminet.widgets.studies.people_table import PeopleTable
+from napari_ultraseminet.widgets.studies.supply_line import SupplyLine
 from napari_ultraseminet.widgets.task_line import ProjectLine
 
 _KINDS = "Protocols (*.yaml *.yml)"
@@ -35,6 +36,7 @@ class ProtocolDialog(Dialog):
         self.form = SettingsForm(Protocol, without=("format_version", "readers", "adjudicator"))
         self.form.inputs["seed"].setText(str(secrets.randbelow(10**6)))
         self.readers, self.adjudicator = PeopleTable(grows=True), PeopleTable(grows=False)
+        self.supply = SupplyLine(session, self.form)
         self.line = ProjectLine(session, self)
         self.line.say(_HINT)
         self.ok = button("Lock the study", self._lock)
@@ -50,11 +52,11 @@ class ProtocolDialog(Dialog):
         buttons = row(
             button("Load…", self._ask_to_load),
             button("Save as…", self._save),
-            button("Review pixels…", lambda: ReviewDialog(session, self).present()),
+            button("Review pixels…", self._review),
             self.ok,
             button("Cancel", self.reject),
         )
-        layout = column(self, top, self.line, buttons)
+        layout = column(self, top, self.supply, self.line, buttons)
         layout.setContentsMargins(10, 10, 10, 10)
         layout.setStretch(0, 1)
 
@@ -69,6 +71,11 @@ class ProtocolDialog(Dialog):
             self.form.fill(protocol)
             self.readers.fill(protocol.readers)
             self.adjudicator.fill([protocol.adjudicator] if protocol.adjudicator else [])
+
+    def _review(self) -> None:
+        dialog = ReviewDialog(self.session, self)
+        dialog.finished.connect(lambda _: self.supply.recount())  # calipers rule a frame out
+        dialog.present()
 
     def _ask_to_load(self) -> None:
         if chosen := QFileDialog.getOpenFileName(self, "Load a protocol", "", _KINDS)[0]:
