@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from qtpy.QtCore import QEvent, QPoint, Qt
 from qtpy.QtTest import QTest
-from qtpy.QtWidgets import QApplication, QPushButton, QShortcut
+from qtpy.QtWidgets import QApplication, QPushButton, QShortcut, QStyle, QStyleOptionComboBox
 from support import SIZE, head, region, save_dicom, true_hc_mm
 
 from napari_ultraseminet.geometry.gestures import handles
@@ -192,6 +192,22 @@ def test_two_models_on_one_frame(launch, project):
     moved = np.roll(maps.contour, 30, axis=1)
     picture = app.dock.model_view.controls.picture(app.session.models.prediction, rival=moved)
     assert np.array_equal((picture == RIVAL).all(axis=-1), moved & ~maps.contour)
+
+
+def test_the_models_names_show_whole_on_a_small_screen(launch, project, qtbot):
+    model_path(project, "run-001").parent.mkdir()
+    shutil.copy(starter_path(), model_path(project, "run-001"))
+    register_model(project, "run-001", 0.979)
+    app = launch(project.folder)
+    app.press("5")
+    qtbot.wait(300)
+    for choices in (app.dock.model_view.models, app.dock.model_view.rivals):
+        option = QStyleOptionComboBox()
+        choices.initStyleOption(option)
+        parts = QStyle.ComplexControl.CC_ComboBox, option, QStyle.SubControl.SC_ComboBoxEditField
+        room = choices.style().subControlRect(*parts, choices).width()
+        assert choices.fontMetrics().horizontalAdvance("run-001 (validation Dice 0.979)") < room
+    assert (app.window.width(), app.dock.verticalScrollBar().maximum()) == (1366, 0)
 
 
 def test_the_first_run_panel_leads_to_a_project_and_remembers_it(launch):
