@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from napari.components import ViewerModel
 from qtpy.QtCore import QModelIndex, Qt
+from qtpy.QtGui import QResizeEvent
 from qtpy.QtWidgets import QCheckBox, QLineEdit, QListView, QProgressBar, QWidget
 
 from napari_ultraseminet.project import triage
@@ -52,6 +53,7 @@ class WorklistDock(Dock):
 
         self._counting = Latest(background)
         self._soon = after(self, self._count)
+        self._resized = after(self, lambda: self.view.scrollTo(self.view.currentIndex()))
         self.scorer = Scorer(session, self)
         self.scorer.progressed.connect(self._show_scoring)
         self.scorer.finished.connect(self._on_scored)
@@ -62,6 +64,11 @@ class WorklistDock(Dock):
         session.models.identified.connect(self._repaint)
         session.saved.connect(self._count_soon)
         self._on_listing()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A launch may open a project before this has its width, and so its number of columns."""
+        super().resizeEvent(event)
+        self._resized.start()
 
     def _query(self) -> Query:
         return replace(

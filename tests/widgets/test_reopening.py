@@ -77,3 +77,12 @@ def test_a_damaged_note_of_the_place_is_ignored(project, content):
     (note,) = (home() / "places").iterdir()
     note.write_bytes(content)
     assert place_to_resume(project, worklist(project)) == 1
+
+
+def test_the_frame_in_hand_stays_in_sight_as_the_worklist_takes_its_size(launch, project, qtbot):
+    remember_place(project.setting("id"), 10)
+    app = launch(project.folder)
+    view = app.worklist.view
+    app.worklist.setFixedHeight(260)
+    qtbot.waitUntil(lambda: view.height() < 200)
+    qtbot.waitUntil(lambda: view.viewport().rect().intersects(view.visualRect(view.currentIndex())))

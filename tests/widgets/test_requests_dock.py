@@ -39,6 +39,8 @@ def test_request_label_retrain_and_request_again(launch, project):
     assert "That is all there are" in dock.line.text.text()
     last = list_requests(project)[-1]
     assert (last.round, last.model) == (2, ModelFile.read(model_path(project, "run-001")).id)
+    app.press("Right")
+    app.wait(dock.inbox.list.selectedItems)
     app.click(dock.inbox.skip)
     dock.inbox.dialog.accept()
     assert list_requests(project)[-1].why_skipped == "other anatomy"
