@@ -21,7 +21,7 @@ class Patience:
         self._catch_up, self._later = catch_up, after(owner, self._retry)
 
     def watch(self, project: Project | None) -> None:
-        self._later.stop()
+        """None as the session closes, when Qt may have deleted the timer already."""
         self._project = project
         if project:
             project.patience_s = _PATIENCE_S
@@ -32,7 +32,8 @@ class Patience:
             self._later.start(_RETRY_MS)
 
     def _retry(self) -> None:
-        assert self._project
+        if self._project is None:
+            return None
         try:
             with self._project.transaction():
                 pass
