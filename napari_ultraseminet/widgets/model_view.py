@@ -38,10 +38,9 @@ class ModelView(QWidget):
         self.controls = OverlayControls(with_keys=True)
         self.controls.pressed.connect(self._reveal)
         self.controls.changed.connect(self.draw)
-        chooser = row(QLabel("<b>Model</b>"), self.models, self.rivals)
+        chooser = row(QLabel("<b>Model</b>"), self.models)
         chooser.setStretch(1, 1)
-        chooser.setStretch(2, 1)
-        column(self, chooser, self.reading, self.controls)
+        column(self, chooser, self.rivals, self.reading, self.controls)
         session.models.changed.connect(self._list_models)
         session.frame_changed.connect(self._on_frame)
         session.models.predicted.connect(self.draw)
@@ -56,6 +55,7 @@ class ModelView(QWidget):
     def _use(self, name: str) -> None:
         with self.session.reporting():
             self.session.models.use(name)
+        self.models.setCurrentIndex(self.models.findData(self.session.models.name))  # if refused
 
     def _list_models(self) -> None:
         self.models.clear()

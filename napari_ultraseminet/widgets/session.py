@@ -1,7 +1,7 @@
 """What one napari window has open: the project, the frame, and who works on it."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -17,13 +17,17 @@ from napari_ultraseminet.project.frames import get_frame
 from napari_ultraseminet.project.home import remember_author, remember_project, remembered_author
 from napari_ultraseminet.project.seals import override_seals
 from napari_ultraseminet.project.sightings import share_sightings
-from napari_ultraseminet.project.store import Project
-from napari_ultraseminet.project.worklist import Query, worklist
+from napari_ultraseminet.project.store import BusyError, Project
+from napari_ultraseminet.project.worklist import Query, place_to_resume, worklist
 from napari_ultraseminet.project.worksheet import Worksheet
 from napari_ultraseminet.widgets.background import SHOWN_ERRORS
+from napari_ultraseminet.widgets.bookmark import Bookmark
 from napari_ultraseminet.widgets.jobs import Jobs
 from napari_ultraseminet.widgets.models import Models
+from napari_ultraseminet.widgets.patience import Patience
 
+UNLISTED = -1
+"""The position of a frame that stays in hand though the list doesn't hold it: before the first."""
 _sessions: WeakValueDictionary[int, "Session"] = WeakValueDictionary()
 
 
@@ -54,6 +58,7 @@ class Session(QObject):
         self.project: Project | None = None
         self.query, self.position = Query(), 0
         self.ids: list[int] = []
+        self._frame_id: int | None = None
         self.sheet: Worksheet | None = None
         self.pixels: Pixels | None = None
         self.author, self.identified = remembered_author(), False
@@ -62,6 +67,8 @@ class Session(QObject):
         self.jobs = Jobs(self.reporting)
         self._files = self.jobs.thread_for(self)
         self.models = Models(self._files, client)
+        self._patience = Patience(self, self._catch_up)
+        self._bookmark = Bookmark(self, self._files)
         QCoreApplication.instance().aboutToQuit.connect(self.close)
 
     def used_by(self, dock: QObject) -> None:
@@ -80,7 +87,12 @@ class Session(QObject):
             self.closed = True
             self.jobs.close()
             self.models.close()
+            self._patience.watch(None)
+            self._bookmark.flush()
             if self.project:
+                self.project.patience_s = None  # the last chance for a draft that was kept out
+                with suppress(*SHOWN_ERRORS):
+                    self._store_draft()
                 self.project.close()
 
     @contextmanager
@@ -88,31 +100,38 @@ class Session(QObject):
         """Show a user's error in the dock, not as a traceback."""
         try:
             yield
+        except BusyError:
+            self._patience.run_out()
+            kept = " Your drawing is kept." * bool(self.sheet and self.sheet.draft)
+            busy = "Not saved: an import or another long job is writing to the project."
+            self.told.emit(f"{busy}{kept} Try again when it is done.", True)
         except SHOWN_ERRORS as error:
             self.told.emit(explained(error), True)
 
     def show_project(self, folder: Path, frame_id: int | None = None) -> None:
+        """At that frame, or else where it was left."""
         self._store_draft()
+        self._bookmark.flush()
         project = Project(folder)
         if self.project:
             self.project.close()
         self.project, self.sheet, self.ids, self._overridden = project, None, [], set()
+        self._patience.watch(project)
         self.models.open(project)
         self.told.emit("", False)
         self.project_changed.emit()
         self.models.changed.emit()
-        self._list_frames(Query(), frame_id)
+        self._list_frames(Query(), frame_id, resume=frame_id is None)
         # This looks at the other recent projects, which may be on a drive that doesn't answer.
         self._files.submit(partial(remember_project, project.folder), lambda _: None)
 
     def reload(self) -> None:
-        self.go(self.position)
+        if self.project:
+            self._move(self.position)
 
     def go(self, position: int) -> None:
         if self.ids:
-            with self.reporting():
-                self.moving.emit()
-                self._show_frame(min(max(position, 0), len(self.ids) - 1))
+            self._move(min(max(position, 0), len(self.ids) - 1))
 
     def go_to(self, frame_id: int) -> None:
         """Dropping the filter, if that hides it."""
@@ -133,17 +152,29 @@ class Session(QObject):
         self.ids += sorted(set(self._listing(self.query)) - set(self.ids))
         self.listing_changed.emit()
 
-    def reorder(self) -> None:
-        """The frame on screen stays as it is, and the others follow it in their new order."""
-        held = self.ids[self.position : self.position + 1]
-        self.ids = held + [at for at in self._listing(self.query) if at not in held]
-        self.position = 0
-        self.listing_changed.emit()
+    def list_behind(self, query: Query) -> None:
+        """For a job's end: the frame on screen stays as it is, and the new list follows it."""
+        if self.sheet is None:
+            return self.list_frames(query)
+        listed, held = self._listing(query), self.sheet.frame.id
+        self.query, self.ids = query, sorted(listed, key=lambda at: at != held)
+        self.position = 0 if held in listed else UNLISTED
+        return self.listing_changed.emit()
+
+    def refresh(self) -> None:
+        """A job has changed the project. The frame on screen stays, and is read again."""
+        frame = self.project and self.sheet and get_frame(self.project, self.sheet.frame.id)
+        if not frame or frame.set_aside or (frame.split == "test" and not self.query.with_reserve):
+            return self.list_frames(self.query)
+        self.ids = self._listing(self.query)
+        self.position = self.ids.index(frame.id) if frame.id in self.ids else UNLISTED
+        self.reload()
+        return self.listing_changed.emit()
 
     def go_on_without(self, frame_ids: Sequence[int]) -> None:
         """These have left the list, by being set aside or brought back."""
-        gone = set(frame_ids)
-        later = (at for at in self.ids[self.position :] + self.ids[::-1] if at not in gone)
+        gone, start = set(frame_ids), max(self.position, 0)
+        later = (at for at in self.ids[start:] + self.ids[::-1] if at not in gone)
         self._list_frames(self.query, next(later, None))
 
     def save(self) -> None:
@@ -182,13 +213,25 @@ class Session(QObject):
         if self.sheet:
             self.sheet.store_draft()
 
+    def _catch_up(self) -> None:
+        """Store the draft, and show what waited for its sighting to be recorded."""
+        with self.reporting():
+            self._store_draft()
+            if self.sheet is None:
+                self.reload()
+            self.models.predicted.emit()
+            self.work_changed.emit()
+
     def _listing(self, query: Query) -> list[int]:
         assert self.project
         return worklist(self.project, query, self.author, self.models.id)
 
-    def _list_frames(self, query: Query, frame_id: int | None) -> None:
+    def _list_frames(self, query: Query, frame_id: int | None, resume: bool = False) -> None:
+        assert self.project
         self._store_draft()
         self.query, self.ids = query, self._listing(query)
+        if resume:
+            frame_id = place_to_resume(self.project, self.ids)
         self.told.emit(
             "" if self.ids else "No frames to show. Try another filter, or import.", False
         )
@@ -197,17 +240,25 @@ class Session(QObject):
         finally:
             self.listing_changed.emit()
 
+    def _move(self, position: int) -> None:
+        with self.reporting():
+            self.moving.emit()
+            self._show_frame(position)
+
     def _show_frame(self, position: int) -> None:
         assert self.project
         self._store_draft()
+        if position != UNLISTED:
+            self._frame_id = self.ids[position] if self.ids else None
         # Should this frame fail to load, the last one must not stay on screen under its number.
         self.position, self.sheet, self.pixels, unsealed = position, None, None, None
         try:
-            if self.ids:
-                frame = get_frame(self.project, self.ids[position])
+            if self._frame_id:
+                frame = get_frame(self.project, self._frame_id)
                 pixels = self.models.ahead.pixels(self.project, frame)
                 sheet = Worksheet(self.project, frame, self.author, frame.id in self._overridden)
                 self.sheet, self.pixels, unsealed = sheet, pixels, None if sheet.sealed else frame
+                self._bookmark.move(self.project.setting("id"), frame.id)
         finally:
             near = (position + step for step in (1, 2, -1))
             self.models.follow(unsealed, [self.ids[at] for at in near if 0 <= at < len(self.ids)])

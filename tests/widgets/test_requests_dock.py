@@ -15,6 +15,7 @@ def test_request_label_retrain_and_request_again(launch, project):
     app.click(dock.ask)
     app.wait(lambda: dock.inbox.list.count() == 2)
     assert session.ids == [request.frame for request in list_requests(project)]
+    app.press("Right")
     for _ in range(2):
         app.wait_for_prediction()
         assert np.all(app.layer("Model").data == HALO, axis=2).sum() > 300
@@ -38,6 +39,8 @@ def test_request_label_retrain_and_request_again(launch, project):
     assert "That is all there are" in dock.line.text.text()
     last = list_requests(project)[-1]
     assert (last.round, last.model) == (2, ModelFile.read(model_path(project, "run-001")).id)
+    app.press("Right")
+    app.wait(dock.inbox.list.selectedItems)
     app.click(dock.inbox.skip)
     dock.inbox.dialog.accept()
     assert list_requests(project)[-1].why_skipped == "other anatomy"
