@@ -6,13 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from napari_ultraseminet.cli.console import print_table, progress_bar, say
-from napari_ultraseminet.cli.train import (
-    Device,
-    EncoderWeights,
-    narrator,
-    prepare_for_torch,
-    stopping_on_signals,
-)
+from napari_ultraseminet.cli.train import Device, EncoderWeights, narrator, stopping_on_signals
 
 
 def experiment(
@@ -31,7 +25,6 @@ def experiment(
     encoder_weights: EncoderWeights = None,
 ) -> None:
     """Train and score every run of an experiment. Run it again to go on where it stopped."""
-    prepare_for_torch()
     from napari_ultraseminet.project.runs import Run
     from napari_ultraseminet.training.experiments.runner import StoppedError, run_experiment
     from napari_ultraseminet.training.experiments.tables import COLUMNS

@@ -57,7 +57,6 @@ def train(
 ) -> None:
     """Train a model and register it in the project. Ctrl+C stops at a checkpoint."""
     started = time.monotonic()
-    prepare_for_torch()
     if resume and (recipe, minutes, steps, seed, start_from) != (None,) * 5:
         raise UserError("A resumed run keeps its recipe, length and seed. Leave those options out.")
     if out and out.exists():
@@ -131,13 +130,6 @@ def report(
 
     with Project(project) as opened:
         print(write_report(opened, find_run(opened, run)))
-
-
-def prepare_for_torch() -> None:
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    os.environ.setdefault("HF_HUB_DISABLE_SYMLINKS_WARNING", "1")  # Windows forbids them
-    os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")
 
 
 @contextmanager

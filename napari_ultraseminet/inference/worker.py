@@ -37,9 +37,9 @@ def serve() -> None:
 
 
 def _answer(model: Predictor, pixels: Pixels) -> Answer:
-    card = model.card
+    card, (belief, features) = model.card, model.look(pixels)
     facts = (card.thresholds, card.calibrated, card.target, card.hc_interval)
-    return Answer(*model.look(pixels), model.id, *facts)
+    return Answer(belief, features, model.id, *facts)
 
 
 def _predictor(path: Path) -> Predictor:

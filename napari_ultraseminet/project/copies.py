@@ -102,6 +102,6 @@ def copies(project: Project) -> Iterator[tuple[Frame, Frame]]:
     by_pixels = exact_copies(list_frames(project))
     for first, *others in by_pixels.values():
         yield from ((first, other) for other in others)
-    for a, b in project.db.execute("SELECT a, b FROM near_copies"):
+    for a, b in project.db.execute("SELECT a, b FROM near_copies").fetchall():
         yield from ((frame, by_pixels[b][0]) for frame in by_pixels[a])
         yield from ((by_pixels[a][0], frame) for frame in by_pixels[b][1:])

@@ -52,7 +52,8 @@ class Frame:
 
 
 def list_frames(project: Project) -> list[Frame]:
-    return [_frame(row) for row in project.db.execute(f"{_SELECT} ORDER BY frames.id")]
+    """All rows are fetched first, because an open cursor keeps other processes from saving."""
+    return list(map(_frame, project.db.execute(f"{_SELECT} ORDER BY frames.id").fetchall()))
 
 
 def get_frame(project: Project, frame_id: int) -> Frame:

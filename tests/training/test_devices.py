@@ -127,3 +127,13 @@ def test_two_processes_end_with_equal_weights_prototypes_and_temperature(project
     torch.testing.assert_close(one["state"], two["state"], rtol=0, atol=0)
     assert one["state"]["prototypes.known"].all()
     assert one["state"]["_extra_state"] != 1  # the temperature
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only there does torch use GNU's OpenMP")
+def test_waiting_threads_soon_give_up_their_cores(monkeypatch):
+    monkeypatch.delenv("GOMP_SPINCOUNT")
+    monkeypatch.setenv("OMP_DISPLAY_ENV", "verbose")
+    command = [sys.executable, "-c", "import napari_ultraseminet.training.loop"]
+    assert (
+        "GOMP_SPINCOUNT = '1000'" in subprocess.run(command, capture_output=True, text=True).stderr
+    )

@@ -15,6 +15,7 @@ def test_request_label_retrain_and_request_again(launch, project):
     app.click(dock.ask)
     app.wait(lambda: dock.inbox.list.count() == 2)
     assert session.ids == [request.frame for request in list_requests(project)]
+    assert "press Right" in dock.line.text.text()
     app.press("Right")
     for _ in range(2):
         app.wait_for_prediction()

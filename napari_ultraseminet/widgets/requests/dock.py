@@ -27,6 +27,7 @@ from napari_ultraseminet.widgets.pack_files import ask_for_returns, ask_where_to
 from napari_ultraseminet.widgets.requests.curve_plot import CurvePlot
 from napari_ultraseminet.widgets.requests.inbox import Inbox
 from napari_ultraseminet.widgets.requests.retrainer import Retrainer
+from napari_ultraseminet.widgets.session import UNLISTED
 from napari_ultraseminet.widgets.task_line import ProjectLine
 
 
@@ -105,18 +106,19 @@ class RequestsDock(Dock):
         self.line.say(text)
 
     def _filed(self, filed: rounds.Filed) -> None:
-        project, author = self.session.project, self.session.author
+        project, author, summary = self.session.project, self.session.author, filed.summary
         if project and any(can_answer(project, request, author) for request in filed.requests):
             self.session.list_behind(
                 Query(Show.REQUESTED, with_reserve=self.session.query.with_reserve)
             )
+            summary += " Click one, or press Right, to begin." * (self.session.position == UNLISTED)
         if (sheet := self.session.sheet) and any(
             request.frame == sheet.frame.id for request in filed.requests
         ):
             self.session.reload()  # it may be blind now
         self.inbox.refresh()
         self.ask.setText("Request labels")
-        self.line.say(filed.summary)
+        self.line.say(summary)
 
     def _ask(self, for_validation: bool = False) -> None:
         def job(project: Project, progress: Progress) -> rounds.Filed:
