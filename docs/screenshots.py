@@ -151,7 +151,7 @@ def labelling(viewer: napari.Viewer) -> None:
     raise_tab(window, "Requests")
     press(window, "Request labels")
     wait_for_text(window, "Frames requested")
-    press(window, "Next")
+    press(window, "▶")
     wait_for_text(window, "90% interval")
     take(window, "requests")
 

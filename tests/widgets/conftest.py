@@ -138,3 +138,12 @@ def launch(qtbot):
     yield launch
     for app in apps:
         app.close()
+
+
+@pytest.fixture
+def app(launch, project):
+    """On the first unlabelled frame, whose ID is 6."""
+    app = launch(project.folder)
+    app.session.go(5)
+    app.wait_for_prediction()
+    return app

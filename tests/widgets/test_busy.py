@@ -4,7 +4,6 @@ import shutil
 import threading
 import time
 
-import pytest
 from qtpy.QtCore import Qt
 from studying import Coordinator
 
@@ -13,14 +12,6 @@ from napari_ultraseminet.project.annotations import get_draft, history
 from napari_ultraseminet.project.models import STARTER, choose_model, model_path, register_model
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.project.triage import comments
-
-
-@pytest.fixture
-def app(launch, project):
-    app = launch(project.folder)
-    app.session.go(5)
-    app.wait_for_prediction()
-    return app
 
 
 def write_for(seconds, folder):

@@ -22,14 +22,6 @@ from napari_ultraseminet.widgets.layers import OwnLayer
 from napari_ultraseminet.widgets.opening import import_into
 
 
-@pytest.fixture
-def app(launch, project):
-    app = launch(project.folder)
-    app.session.go(5)
-    app.wait_for_prediction()
-    return app
-
-
 def test_enter_saves_no_contour_that_has_only_just_appeared(app, project):
     app.session.go(6)
     app.wait_for_prediction()

@@ -22,15 +22,6 @@ from napari_ultraseminet.widgets.window import PLUGIN, show_docks
 LEFT = Qt.MouseButton.LeftButton
 
 
-@pytest.fixture
-def app(launch, project):
-    """On the first unlabelled frame, whose ID is 6."""
-    app = launch(project.folder)
-    app.session.go(5)
-    app.wait_for_prediction()
-    return app
-
-
 def answer(dialog, text):
     dialog.setTextValue(text)
     dialog.accept()
