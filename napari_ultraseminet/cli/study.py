@@ -83,6 +83,8 @@ def read(
         local = LocalPack(opened, study, reader, person, override=override)
     read_pack(local.path, local.deliver)
     local.close()
+    if local.failed:
+        raise UserError(local.summary)
     return say(local.summary or "No case was submitted.")
 
 

@@ -35,6 +35,11 @@ def score_of(project: Project, model_id: str | None, frame: Frame) -> Score | No
     return Score(*row) if row else None
 
 
+def has_scored(project: Project, model_id: str | None) -> bool:
+    query = "SELECT 1 FROM scores WHERE model = ? LIMIT 1"
+    return project.db.execute(query, (model_id,)).fetchone() is not None
+
+
 def unscored(project: Project, model_id: str) -> set[int]:
     """The IDs of the frames that this model has yet to judge, and may."""
     rows = project.db.execute(

@@ -4,6 +4,9 @@ from datetime import UTC, datetime
 
 from napari_ultraseminet.project.store import Project
 
+Shown = set[tuple[int, str]]
+"""The frames and models whose output one window has shown."""
+
 
 def log_sighting(project: Project, frame_id: int, person: str, model: str | None = None) -> None:
     """At most one record a day for the same frame, person and model."""
@@ -28,14 +31,11 @@ def log_study_sighting(
     )
 
 
-def share_sightings(project: Project, person: str, other: str, since: datetime) -> None:
-    """Count the model output shown to one name, from that day on, as shown to another too."""
-    with project.transaction() as db:
-        db.execute(
-            "INSERT INTO sightings (frame, person, model) SELECT DISTINCT frame, ?, model "
-            "FROM sightings WHERE person = ? AND model NOT NULL AND created >= ?",
-            (other, person, since.date().isoformat()),
-        )
+def share_sightings(project: Project, shown: Shown, person: str) -> None:
+    """Count what a window has shown under other names as shown to this person too."""
+    with project.transaction():
+        for frame_id, model in sorted(shown):
+            log_sighting(project, frame_id, person, model)
 
 
 def model_seen(project: Project, frame_id: int, person: str) -> str | None:

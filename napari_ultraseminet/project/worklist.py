@@ -108,15 +108,17 @@ def place_to_resume(project: Project, ids: list[int]) -> int | None:
     """Among ascending IDs, the frame that was last on screen, or the next that may be shown.
 
     Someone else may open the window, still under the last person's name. So it is never a sealed
-    frame, nor one whose label they may be asked to match unaided.
+    frame, nor one that is to be labelled unaided and would show a label, a draft or a model.
     """
-    rows = project.db.execute(
-        "SELECT frame FROM seals UNION "
-        f"SELECT id FROM frames WHERE id IN ({_BLIND}) AND label NOT NULL"
+    hidden = (
+        f"SELECT 1 FROM frames JOIN subjects ON name = subject WHERE id = ?1 AND ({SEALED} OR "
+        f"(id IN ({_BLIND}) OR split != 'train' AND label IS NULL) AND (label NOT NULL "
+        "OR EXISTS (SELECT 1 FROM drafts WHERE frame = ?1) "
+        "OR EXISTS (SELECT 1 FROM sightings WHERE frame = ?1 AND model NOT NULL)))"
     )
-    hidden = {frame_id for (frame_id,) in rows}
     start = bisect_left(ids, remembered_place(project.setting("id")))
-    return next((at for at in ids[start:] + ids[:start] if at not in hidden), None)
+    in_turn = ids[start:] + ids[:start]
+    return next((at for at in in_turn if not project.db.execute(hidden, (at,)).fetchone()), None)
 
 
 def tally(project: Project, with_reserve: bool) -> Tally:

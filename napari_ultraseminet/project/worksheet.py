@@ -8,9 +8,9 @@ from napari_ultraseminet.geometry.label import Label
 from napari_ultraseminet.geometry.targets import Measurements
 from napari_ultraseminet.project import annotations
 from napari_ultraseminet.project.annotations import Annotation
-from napari_ultraseminet.project.frames import Frame
-from napari_ultraseminet.project.requests import open_request
-from napari_ultraseminet.project.sightings import log_sighting, model_seen
+from napari_ultraseminet.project.frames import Frame, get_frame
+from napari_ultraseminet.project.requests import can_answer, open_request
+from napari_ultraseminet.project.sightings import Shown, log_sighting, model_seen
 from napari_ultraseminet.project.store import Project
 
 _LONGEST_PAUSE_S = 30
@@ -18,9 +18,16 @@ _LONGEST_PAUSE_S = 30
 
 class Worksheet:
     def __init__(
-        self, project: Project, frame: Frame, author: str, overridden: bool = False
+        self,
+        project: Project,
+        frame: Frame,
+        author: str,
+        overridden: bool = False,
+        shown: Shown | None = None,
     ) -> None:
+        """Sightings of a model are also added to `shown`."""
         self.project, self.frame, self.author = project, frame, author
+        self._shown = set() if shown is None else shown
         self.sealed = frame.sealed and not overridden
         self._read_saved()
         self.draft = None if self.sealed else annotations.get_draft(project, frame.id, author)
@@ -54,9 +61,26 @@ class Worksheet:
             return False
         return model_seen(self.project, self.frame.id, self.author) is None
 
+    @property
+    def cannot_answer(self) -> bool:
+        """Whether a label by this author would leave a blind request open."""
+        request = self.request
+        return bool(request and self.blinded and not can_answer(self.project, request, self.author))
+
+    def is_outdated(self) -> bool:
+        """Whether a job or another process has changed the frame, its request or its label."""
+        project, frame = self.project, self.frame
+        if replace(get_frame(project, frame.id), labelled=frame.labelled) != frame:
+            return True
+        in_use = None if self.sealed else annotations.current_annotation(project, frame.id)
+        relabelled = (in_use and in_use.id) != (self.in_use and self.in_use.id)
+        return relabelled or open_request(project, frame.id) != self.request
+
     def continues(self, earlier: "Worksheet | None", shown: Label | None) -> bool:
         """Whether this is the same person on the same frame, with the label that is shown."""
         if earlier is None or (earlier.project, earlier.author) != (self.project, self.author):
+            return False
+        if self.blinded and not earlier.blinded:  # undoing would bring another's label back
             return False
         return earlier.frame.id == self.frame.id and _identical(self.label, shown)
 
@@ -82,6 +106,7 @@ class Worksheet:
 
     def saw_model(self, model_id: str) -> None:
         log_sighting(self.project, self.frame.id, self.author, model_id)
+        self._shown.add((self.frame.id, model_id))
 
     def edit(self, label: Label | None, tool: str) -> None:
         """Keep the work so far as a draft. Going back to what is saved leaves none."""
@@ -118,7 +143,12 @@ class Worksheet:
         if self.draft is None:
             raise UserError("There is nothing new to save. Draw, or use the prediction, first.")
         self.edit(self.draft.label, self.draft.tool)
-        annotations.save_annotation(self.project, self.frame.id, self.draft)
+        with self.project.transaction():
+            if get_frame(self.project, self.frame.id).sealed and not self.frame.sealed:
+                raise UserError(
+                    "Not saved: a study has just sealed this frame. Your draft is kept."
+                )
+            annotations.save_annotation(self.project, self.frame.id, self.draft)
         self.draft = None
         self._read_saved()
 

@@ -11,6 +11,11 @@ from napari_ultraseminet.studies.collecting import collect
 from napari_ultraseminet.studies.issuing import issue_pack
 from napari_ultraseminet.studies.study import Study
 
+_UNCOLLECTED = (
+    "The submitted reads could not be collected into the project. They are kept on this computer: "
+    "open that reader's window here again, and they will be."
+)
+
 
 class LocalPack:
     def __init__(
@@ -28,15 +33,17 @@ class LocalPack:
             raise UserError(f"{person} has a part in this study, so mustn't see the cases of {to}.")
         self._folder, self._name = project.folder, name
         self._delivered: object = None
+        self.failed = False
         self._temporary = TemporaryDirectory(ignore_cleanup_errors=True)
         self.path, self.summary = Path(self._temporary.name) / f"here{PACK_SUFFIX}", ""
         issue_pack(project, name, to, self.path, person, override=override, progress=progress)
 
     def deliver(self, returned: Returned) -> str:
         if returned.answers != self._delivered:  # closing the window sends them once more
+            self.summary, self.failed = _UNCOLLECTED, True
             with Project(self._folder) as project:
                 self.summary = collect(project, self._name, returned, returned.person)
-            self._delivered = returned.answers
+            self._delivered, self.failed = returned.answers, False
         return self.summary
 
     def close(self) -> None:

@@ -39,8 +39,8 @@ def draw_cases(
         extra = f" and {protocol.practice} for practice" * bool(protocol.practice)
         raise UserError(
             f"The protocol asks for {protocol.cases} cases{extra}, at most "
-            f"{protocol.frames_per_subject} of a subject, but only {len(frames)} frames of "
-            f"{len(queue)} subjects can be drawn. "
+            f"{protocol.frames_per_subject} of a subject, but {len(frames)} frames of "
+            f"{len(queue)} subjects give only {most_cases(protocol, frames, reference)} cases. "
             + "".join(f"{what}: {count}. " for what, count in flow)
             + "Ask for fewer, import more test subjects, or before any training import again with "
             "a larger --reserve. Frames that a model saw are free for another `model`, or `none`."

@@ -19,6 +19,7 @@ from napari_ultraseminet.widgets.scale_row import ScaleRow
 from napari_ultraseminet.widgets.seal_row import SealRow
 from napari_ultraseminet.widgets.timeline import Timeline
 from napari_ultraseminet.widgets.welcome import Welcome
+from napari_ultraseminet.widgets.window_watch import WindowWatch
 
 
 class AnnotateDock(Dock):
@@ -45,6 +46,7 @@ class AnnotateDock(Dock):
         self._show_page()
         self.setWidget(body)
         self.setAcceptDrops(True)
+        self._watch = WindowWatch(self)
 
         self._keys_later = after(self, self._share_keys)
         QApplication.instance().focusChanged.connect(self._on_focus)

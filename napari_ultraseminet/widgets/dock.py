@@ -9,11 +9,15 @@ from napari_ultraseminet.widgets.controls import BUTTON_STYLE
 from napari_ultraseminet.widgets.session import session_of
 
 
-def canvas_of(widget: QWidget) -> QOpenGLWidget | None:
-    """That of the window to which a widget belongs, even in a floating dock."""
+def window_of(widget: QWidget) -> QWidget:
+    """The one to which a widget belongs, even in a floating dock."""
     while widget.parentWidget():
         widget = widget.parentWidget()
-    view = widget.findChild(QtViewer)
+    return widget
+
+
+def canvas_of(widget: QWidget) -> QOpenGLWidget | None:
+    view = window_of(widget).findChild(QtViewer)
     return view and view.findChild(QOpenGLWidget)
 
 

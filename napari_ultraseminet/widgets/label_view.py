@@ -21,6 +21,10 @@ from napari_ultraseminet.widgets.tools import Board, Tool, Work
 _DRAFT_EVERY_MS = 1000
 _SETTLE_MS = 200
 """An Enter sooner than this after a contour appears was pressed before it was seen."""
+_NOT_YOURS = (
+    "Your label won't answer the request: it is for another name, or you asked for it, or you or "
+    "this window have seen the answer. Whoever takes over should open the project afresh."
+)
 
 
 class LabelView(QWidget):
@@ -166,6 +170,7 @@ class LabelView(QWidget):
         self._show_state()
 
     def _on_change(self) -> None:
+        self.session.touches += 1
         sheet, label = self.session.sheet, self.sketch.label
         if self.sketch.work is not self.sketch.committed and not self._mid_drag.isActive():
             self._mid_drag.start(_DRAFT_EVERY_MS)
@@ -205,4 +210,6 @@ class LabelView(QWidget):
             )
             other = ", not this one. Change that in History" * (in_use.id != sheet.saved.id)
             lines.append(f"In use for training: {whose}{other}.")
+        if sheet and sheet.cannot_answer:
+            lines.append(_NOT_YOURS)
         self.state.setText(" ".join(lines))

@@ -40,15 +40,16 @@ def import_into(session: Session, folder: Path, job: Job) -> None:
     """It ends on the first frame that came, unless the user has worked on meanwhile."""
 
     def show(summary: ImportSummary) -> None:
-        sheet = session.sheet
-        worked = sheet and (sheet is not before or sheet.label is not label)
-        if sheet and worked and sheet.project.folder == folder.absolute():
+        text = summary.text()
+        if session.sheet is None or session.touches == touches:
+            session.show_project(folder, summary.frame_ids[0])
+        elif session.sheet.project.folder == folder.absolute():
             session.refresh()
         else:
-            session.show_project(folder, summary.frame_ids[0])
-        session.told.emit(summary.text(), False)
+            text += f"\nOpen {folder} to see them."
+        session.told.emit(text, False)
 
-    before, label = session.sheet, session.sheet and session.sheet.label
+    touches = session.touches
     session.jobs.run(job, show)
 
 

@@ -1,8 +1,8 @@
 """What one napari window has open: the project, the frame, and who works on it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -16,7 +16,7 @@ from napari_ultraseminet.inference.client import WorkerClient
 from napari_ultraseminet.project.frames import get_frame
 from napari_ultraseminet.project.home import remember_author, remember_project, remembered_author
 from napari_ultraseminet.project.seals import override_seals
-from napari_ultraseminet.project.sightings import share_sightings
+from napari_ultraseminet.project.sightings import Shown, share_sightings
 from napari_ultraseminet.project.store import BusyError, Project
 from napari_ultraseminet.project.worklist import Query, place_to_resume, worklist
 from napari_ultraseminet.project.worksheet import Worksheet
@@ -62,7 +62,10 @@ class Session(QObject):
         self.sheet: Worksheet | None = None
         self.pixels: Pixels | None = None
         self.author, self.identified = remembered_author(), False
-        self.closed, self._began, self._users = False, datetime.now(UTC), 0
+        self.closed, self._users = False, 0
+        self.touches = 0
+        """Counts changes of the frame and of the drawing, for a job to tell that there were any."""
+        self._shown: defaultdict[Path, Shown] = defaultdict(set)
         self._overridden: set[int] = set()
         self.jobs = Jobs(self.reporting)
         self._files = self.jobs.thread_for(self)
@@ -129,6 +132,12 @@ class Session(QObject):
         if self.project:
             self._move(self.position)
 
+    def recheck(self) -> None:
+        """Reloading cuts a stroke short, so it is done only for a change."""
+        with self.reporting():
+            if self.sheet and self.sheet.is_outdated():
+                self.reload()
+
     def go(self, position: int) -> None:
         if self.ids:
             self._move(min(max(position, 0), len(self.ids) - 1))
@@ -162,13 +171,13 @@ class Session(QObject):
         return self.listing_changed.emit()
 
     def refresh(self) -> None:
-        """A job has changed the project. The frame on screen stays, and is read again."""
+        """A job has changed the project. The frame on screen stays."""
         frame = self.project and self.sheet and get_frame(self.project, self.sheet.frame.id)
         if not frame or frame.set_aside or (frame.split == "test" and not self.query.with_reserve):
             return self.list_frames(self.query)
         self.ids = self._listing(self.query)
         self.position = self.ids.index(frame.id) if frame.id in self.ids else UNLISTED
-        self.reload()
+        self.recheck()
         return self.listing_changed.emit()
 
     def go_on_without(self, frame_ids: Sequence[int]) -> None:
@@ -179,7 +188,10 @@ class Session(QObject):
 
     def save(self) -> None:
         if self.sheet:
-            self.sheet.save()
+            try:
+                self.sheet.save()
+            finally:
+                self.recheck()
             self.told.emit("", False)
             self.work_changed.emit()
             self.saved.emit()
@@ -189,7 +201,7 @@ class Session(QObject):
         if name and name != self.author:
             with self.reporting():
                 if self.project:
-                    share_sightings(self.project, self.author, name, since=self._began)
+                    share_sightings(self.project, self._shown[self.project.folder], name)
                 if self.sheet:
                     self.sheet.copy_draft_to(name)
                 remember_author(name)
@@ -210,13 +222,19 @@ class Session(QObject):
                 self.reload()
 
     def _store_draft(self) -> None:
-        if self.sheet:
-            self.sheet.store_draft()
+        try:
+            if self.sheet:
+                self.sheet.store_draft()
+        except SHOWN_ERRORS:
+            if not self.closed:
+                self.listing_changed.emit()  # the frame stays, so the controls go back to it
+            raise
 
     def _catch_up(self) -> None:
         """Store the draft, and show what waited for its sighting to be recorded."""
         with self.reporting():
             self._store_draft()
+            self.told.emit("The project is free again. Save anything that was refused.", False)
             if self.sheet is None:
                 self.reload()
             self.models.predicted.emit()
@@ -256,7 +274,8 @@ class Session(QObject):
             if self._frame_id:
                 frame = get_frame(self.project, self._frame_id)
                 pixels = self.models.ahead.pixels(self.project, frame)
-                sheet = Worksheet(self.project, frame, self.author, frame.id in self._overridden)
+                overridden, shown = frame.id in self._overridden, self._shown[self.project.folder]
+                sheet = Worksheet(self.project, frame, self.author, overridden, shown)
                 self.sheet, self.pixels, unsealed = sheet, pixels, None if sheet.sealed else frame
                 self._bookmark.move(self.project.setting("id"), frame.id)
         finally:

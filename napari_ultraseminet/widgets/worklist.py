@@ -10,6 +10,7 @@ from qtpy.QtGui import QResizeEvent
 from qtpy.QtWidgets import QCheckBox, QLineEdit, QListView, QProgressBar, QWidget
 
 from napari_ultraseminet.project import triage
+from napari_ultraseminet.project.scores import has_scored
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.project.worklist import Query, Show, Tally, tally, worklist
 from napari_ultraseminet.widgets.background import Latest
@@ -18,6 +19,7 @@ from napari_ultraseminet.widgets.dock import Dock
 from napari_ultraseminet.widgets.jobs import on_project
 from napari_ultraseminet.widgets.listed_frames import ListedFrames
 from napari_ultraseminet.widgets.scorer import Scorer
+from napari_ultraseminet.widgets.session import UNLISTED
 
 _COUNT_AFTER_MS = 100
 """Counting reads every frame, and the next frame's sighting would have to wait for that."""
@@ -101,7 +103,10 @@ class WorklistDock(Dock):
         self._apply()
 
     def _apply(self) -> None:
-        self.session.list_frames(self._query(), from_the_top=True)
+        session, query = self.session, self._query()
+        assert session.project
+        has_a_top = not query.by_uncertainty or has_scored(session.project, session.models.id)
+        session.list_frames(query, from_the_top=has_a_top)
 
     def _show_scoring(self, done: int, total: int) -> None:
         if self.scorer.busy:
@@ -148,6 +153,8 @@ class WorklistDock(Dock):
         self.aside.setVisible(query.show is not Show.SET_ASIDE)
         self.back.setVisible(query.show is Show.SET_ASIDE)
         self.frames.reset(len(self.session.ids))
+        if self.session.position == UNLISTED:
+            self.view.scrollToTop()
         self._on_frame()
         self.cancel.setVisible(self.scorer.busy)
         self._count_soon()

@@ -39,7 +39,7 @@ def test_it_leaves_out_what_the_model_saw_and_what_gives_the_answer_away(reserve
     mark_calipers(reserve, [frames[6]], True)
     set_aside(reserve, [frames[7].id], "Doppler", "someone")
 
-    with pytest.raises(UserError, match=r"only 5 frames.*calipers or readouts: 1.*training: 3"):
+    with pytest.raises(UserError, match=r"only 5 cases.*calipers or readouts: 1.*training: 3"):
         Coordinator(reserve, cases=6, model=str(tmp_path / "m.usmodel"))
     assert not study_names(reserve)
     study = Coordinator(reserve, cases=5, model=str(tmp_path / "m.usmodel")).study

@@ -11,11 +11,12 @@ from support import SIZE
 
 from napari_ultraseminet.errors import UserError
 from napari_ultraseminet.geometry.label import Label
-from napari_ultraseminet.project import archives, sitting
+from napari_ultraseminet.project import archives, sitting, store
 from napari_ultraseminet.project.annotations import PackedLabel
 from napari_ultraseminet.project.packs import Pack, read_returned, write_returned
 from napari_ultraseminet.project.sitting import Sitting
 from napari_ultraseminet.studies.collecting import collect_files
+from napari_ultraseminet.studies.local import LocalPack
 
 
 @pytest.fixture
@@ -162,3 +163,19 @@ def test_pauses_and_idle_time_do_not_count(lead, monkeypatch):
     assert reader.go_on().item.code != done.code
     with pytest.raises(UserError, match="Draw the outline"):
         reader.submit()
+
+
+def test_local_reads_that_could_not_be_collected_say_so_and_come_next_time(reserve, monkeypatch):
+    lead = Coordinator(reserve, model="none")
+    here = LocalPack(reserve, "pilot", "R1", "coordinator")
+    returned = answer(here.path, most=2)
+    monkeypatch.setattr(store, "_WAIT_FOR_OTHER_WRITERS_S", 0)
+    with reserve.transaction(), pytest.raises(store.BusyError):
+        here.deliver(returned)
+    assert here.failed and "kept on this computer" in here.summary
+    here.close()
+
+    again = LocalPack(reserve, "pilot", "R1", "coordinator")
+    again.deliver(answer(again.path, most=2))
+    again.close()
+    assert not again.failed and len(lead.study.reads) == 2

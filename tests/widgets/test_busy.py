@@ -12,6 +12,7 @@ from napari_ultraseminet.project.annotations import get_draft, history
 from napari_ultraseminet.project.models import STARTER, choose_model, model_path, register_model
 from napari_ultraseminet.project.store import Project
 from napari_ultraseminet.project.triage import comments
+from napari_ultraseminet.project.worklist import Show
 
 
 def write_for(seconds, folder):
@@ -60,6 +61,27 @@ def test_closing_waits_to_store_the_drawing(app, project):
     app.close()
     writer.join()
     assert get_draft(project, 6, app.session.author)
+
+
+def test_the_window_stays_open_once_for_a_drawing_that_is_not_stored(app, project):
+    with project.transaction():
+        app.dock.label_view.accept.click()
+        app.window.close()
+        assert app.window.isVisible()
+        assert "closing again may lose it" in app.message
+    app.wait(lambda: "free again" in app.message)
+    assert get_draft(project, 6, app.session.author)
+
+
+def test_the_worklist_goes_back_to_the_frame_that_could_not_be_left(app, project):
+    dock = app.worklist
+    with project.transaction():
+        app.dock.label_view.accept.click()
+        app.choose(dock.filter, Show.TO_DO.value)
+        assert dock.filter.currentText() == Show.ALL.value
+        dock.view.setCurrentIndex(dock.frames.index(1))
+        dock.view.clicked.emit(dock.frames.index(1))
+        assert dock._selected() == [6]
 
 
 def test_no_control_shows_a_change_that_was_refused(app, project):

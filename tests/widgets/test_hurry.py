@@ -100,6 +100,39 @@ def test_the_end_of_an_import_leaves_a_frame_that_was_worked_on_meanwhile(app, p
     assert app.session.sheet.frame.id == 12
 
 
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_the_end_of_an_import_leaves_a_shape_that_is_begun(app, project, tmp_path, elsewhere):
+    def job(progress):
+        allowed.wait(30)
+        return import_frames(folder, [tmp_path / "new.png"])
+
+    save(tmp_path / "new.png", np.zeros((40, 40), np.uint8))
+    allowed, folder = Event(), tmp_path / "other" if elsewhere else project.folder
+    import_into(app.session, folder, job)
+    app.press("E")
+    app.drag((20, 60), (60, 60), release=False)
+    allowed.set()
+    app.wait(lambda: not app.session.jobs.busy)
+    app.release((120, 60))
+    assert app.session.sheet.frame.id == 6
+    assert app.session.sheet.draft.label.ellipse.a == pytest.approx(50, abs=1)
+
+
+def test_sorting_frames_with_no_scores_stays_on_the_frame(app):
+    app.click(app.worklist.by_uncertainty)
+    app.wait(lambda: not app.worklist.scorer.busy)
+    assert app.session.sheet.frame.id == app.session.ids[0] == 6
+
+
+def test_undo_brings_no_label_back_to_a_frame_that_has_turned_blind(app, project):
+    app.session.go(0)
+    app.press("N")
+    request_frames(project, [app.session.sheet.frame], "someone", None)
+    app.session.recheck()
+    app.undo()
+    assert app.session.sheet.blinded and app.dock.drawing.sketch.label.empty
+
+
 def test_history_closes_when_its_frame_goes(app):
     app.session.go(0)
     app.press("H")

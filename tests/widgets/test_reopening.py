@@ -2,13 +2,17 @@
 
 import pytest
 from studying import Coordinator
+from support import SIZE
 
-from napari_ultraseminet.project.home import home, remember_place
+from napari_ultraseminet.geometry.label import Label
+from napari_ultraseminet.project.frames import get_frame
+from napari_ultraseminet.project.home import home, remember_place, remembered_author
 from napari_ultraseminet.project.importer import import_frames
 from napari_ultraseminet.project.requests import Wish, file_requests
-from napari_ultraseminet.project.sightings import reserve_sightings
+from napari_ultraseminet.project.sightings import log_sighting, model_seen, reserve_sightings
 from napari_ultraseminet.project.triage import set_aside
 from napari_ultraseminet.project.worklist import Query, place_to_resume, worklist
+from napari_ultraseminet.project.worksheet import Worksheet
 from napari_ultraseminet.widgets.opening import open_path
 
 
@@ -63,6 +67,28 @@ def test_frames_that_are_gone_or_wait_for_a_second_opinion_are_passed_over(proje
     wishes = [Wish(3, "second opinion", ""), Wish(7, "validation", "")]
     file_requests(project, wishes, "someone")
     assert [resumed(project, at) for at in (2, 3, 7, 999)] == [4, 4, 7, 1]
+
+
+def test_a_frame_to_label_unaided_is_passed_over_if_it_would_show_something(project):
+    file_requests(project, [Wish(6, "validation", ""), Wish(7, "validation", "")], "someone")
+    Worksheet(project, get_frame(project, 6), "Ann").edit(Label(SIZE), "absent")
+    log_sighting(project, 7, "Ann", "a model")
+    log_sighting(project, 8, "Ann", "a model")
+    assert resumed(project, 6) == 8
+
+
+def test_only_what_this_window_showed_follows_a_change_of_name(launch, project):
+    log_sighting(project, 9, remembered_author(), "a model, in an earlier window")
+    app = launch(project.folder)
+    app.wait(lambda: app.dock.model_view.in_view)
+    app.session.set_author("Bob")
+    assert [at for at in app.session.ids if model_seen(project, at, "Bob")] == [1]
+
+    file_requests(project, [Wish(1, "second opinion", ""), Wish(2, "second opinion", "")], "Ann")
+    app.session.recheck()
+    assert "won't answer" in app.dock.label_view.state.text()
+    app.session.go(1)
+    assert "won't answer" not in app.dock.label_view.state.text()
 
 
 def test_a_sealed_frame_is_passed_over(reserve):

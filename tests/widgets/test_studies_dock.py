@@ -1,9 +1,11 @@
 import pytest
+from qtpy.QtCore import QEvent
 from qtpy.QtGui import QDesktopServices
-from qtpy.QtWidgets import QFileDialog
+from qtpy.QtWidgets import QApplication, QFileDialog
 from studying import Coordinator, answer
 
 from napari_ultraseminet.errors import UserError
+from napari_ultraseminet.project.annotations import get_draft, history
 from napari_ultraseminet.project.frames import list_frames
 from napari_ultraseminet.project.packs import write_returned
 from napari_ultraseminet.project.review import confirm_reviewed
@@ -109,10 +111,27 @@ def test_the_count_is_the_most_that_locking_takes(reserve, seed):
         values = (frames[to].subject, frames[moved].id)
         reserve.db.execute("UPDATE frames SET subject = ? WHERE id = ?", values)
     most = case_supply(reserve, protocol(1)).most_cases
-    with pytest.raises(UserError, match="can be drawn"):
+    with pytest.raises(UserError, match=f"give only {most} cases"):
         create_study(reserve, protocol(most + 1), "coordinator", pixels_reviewed=True)
     study = create_study(reserve, protocol(most), "coordinator", pixels_reviewed=True)
     assert len(study.scored_cases) == most
+
+
+@pytest.mark.parametrize("next_step", ["save", "return to the window"])
+def test_a_frame_that_a_command_seals_is_hidden_and_takes_no_label(launch, reserve, next_step):
+    app = launch(reserve.folder)
+    app.session.list_frames(Query(with_reserve=True))
+    app.session.go_to(5)
+    app.press("N")
+    Coordinator(reserve, cases=10, model="none")
+    if next_step == "save":
+        app.click(app.dock.label_view.save)
+        assert "just sealed" in app.message
+    else:
+        QApplication.sendEvent(app.window, QEvent(QEvent.Type.WindowActivate))
+    assert app.session.sheet.sealed and app.dock.drawing.sketch.label is None
+    assert len(history(reserve, 5)) == 1
+    assert get_draft(reserve, 5, app.session.author)
 
 
 def test_the_workbench_asks_who_is_working_and_hides_the_cases(launch, reserve):

@@ -83,6 +83,9 @@ class ReadingWindow(QStackedWidget):
         self._closing = True
         if self._delivering.busy:  # it closes once the reads are in the project
             self.setEnabled(False)
+            self.message.setText(
+                "Collecting your reads. Another job may be writing to the project."
+            )
             event.ignore()
             return
         self._background.close()
