@@ -178,4 +178,4 @@ def test_local_reads_that_could_not_be_collected_say_so_and_come_next_time(reser
     again = LocalPack(reserve, "pilot", "R1", "coordinator")
     again.deliver(answer(again.path, most=2))
     again.close()
-    assert not again.failed and len(lead.study.reads) == 2
+    assert not again.failed and len(lead.study.readings) == 2
