@@ -17,7 +17,8 @@ from qtpy.QtWidgets import QApplication
 
 from napari_ultraseminet.cli.loading import loading
 from napari_ultraseminet.project.importer import import_frames
-from napari_ultraseminet.project.store import DATABASE
+from napari_ultraseminet.project.models import STARTER, choose_model
+from napari_ultraseminet.project.store import DATABASE, Project
 from napari_ultraseminet.widgets.opening import open_path
 from napari_ultraseminet.widgets.window import PLUGIN, close_notices, show_docks
 
@@ -31,10 +32,12 @@ def scratch() -> Iterator[Path]:
 
 
 def copy_of(project: Path, out: Path) -> Path:
-    """It shares the pixels, which nothing here changes."""
+    """It shares the pixels, which nothing here changes, and uses the starter."""
     out.mkdir()
     shutil.copy(project / DATABASE, out)
     (out / "pixels").symlink_to(project.absolute() / "pixels")
+    with Project(out) as copy:
+        choose_model(copy, STARTER)
     return out
 
 

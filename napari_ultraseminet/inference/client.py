@@ -6,10 +6,10 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from napari_ultraseminet.errors import UserError
-from napari_ultraseminet.imaging.arrays import Floats, Pixels
+from napari_ultraseminet.imaging.arrays import Floats, Pixels, Size
 from napari_ultraseminet.imaging.resample import grey_on_grid
 from napari_ultraseminet.maps.gate import Belief
 from napari_ultraseminet.maps.interval import Interval
@@ -32,6 +32,7 @@ class WorkerClient:
     def __init__(self) -> None:
         self.process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
+        self._grids: dict[Path, Size] = {}
 
     def start(self) -> subprocess.Popen[bytes]:
         """Happens by itself on first use; call it early to overlap the worker's start-up."""
@@ -46,18 +47,29 @@ class WorkerClient:
         return self.process
 
     def ask(self, model: Path, pixels: Pixels) -> Answer:
+        """Once the model's grid is known, a frame is shrunk here, which beats piping it whole."""
+        grid = self._grids.get(model)
+        answer = self._exchange(model, grey_on_grid(pixels, grid) if grid else pixels)
+        self._grids[model] = answer.belief.mean.shape
+        replaced = grid and grid != answer.belief.mean.shape
+        return self.ask(model, pixels) if replaced else answer
+
+    def _exchange(self, model: Path, pixels: Pixels) -> Answer:
         """A worker that has died is started again, once for each question."""
         with self._lock:
             for _ in range(2):
                 process = self.start()
+                assert process.stdin and process.stdout
                 try:
-                    # Shrinking a large frame to the model's grid takes less time than piping it.
-                    frame = grey_on_grid(pixels, _exchange(process, model, None))
-                    answer: Answer = _exchange(process, model, frame)
+                    pickle.dump((model, pixels), process.stdin)
+                    process.stdin.flush()
+                    reply: Answer | UserError = pickle.load(process.stdout)
                 except (OSError, EOFError, pickle.UnpicklingError):
                     self._end()
-                else:
-                    return answer
+                    continue
+                if isinstance(reply, UserError):
+                    raise reply
+                return reply
         raise UserError(f"The model {model.name} crashes on this frame. Choose another model.")
 
     def close(self) -> None:
@@ -69,14 +81,3 @@ class WorkerClient:
         if process:
             with contextlib.suppress(OSError), process:
                 process.kill()
-
-
-def _exchange(process: subprocess.Popen[bytes], model: Path, frame: Pixels | None) -> Any:
-    """An `Answer`; or with no frame, the size of the model's grid."""
-    assert process.stdin and process.stdout
-    pickle.dump((model, frame), process.stdin)
-    process.stdin.flush()
-    reply = pickle.load(process.stdout)
-    if isinstance(reply, UserError):
-        raise reply
-    return reply

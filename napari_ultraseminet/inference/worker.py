@@ -9,7 +9,6 @@ from functools import lru_cache
 from pathlib import Path
 
 from napari_ultraseminet.errors import UserError
-from napari_ultraseminet.imaging.arrays import Pixels, Size
 from napari_ultraseminet.inference.choice import starter_path
 from napari_ultraseminet.inference.client import Answer
 from napari_ultraseminet.inference.predictor import Predictor
@@ -26,20 +25,17 @@ def serve() -> None:
             path, pixels = pickle.load(sys.stdin.buffer)
         except EOFError:
             return
-        reply: Answer | Size | UserError
+        reply: Answer | UserError
         try:
             model = _predictor(path)
-            reply = model.card.size if pixels is None else _answer(model, pixels)
+            card = model.card
+            facts = (card.thresholds, card.calibrated, card.target, card.hc_interval)
+            belief, features = model.look(pixels)
+            reply = Answer(belief, features, model.id, *facts)
         except UserError as error:
             reply = error
         pickle.dump(reply, replies)
         replies.flush()
-
-
-def _answer(model: Predictor, pixels: Pixels) -> Answer:
-    card, (belief, features) = model.card, model.look(pixels)
-    facts = (card.thresholds, card.calibrated, card.target, card.hc_interval)
-    return Answer(belief, features, model.id, *facts)
 
 
 def _predictor(path: Path) -> Predictor:

@@ -80,11 +80,13 @@ def test_the_worker_agrees_with_the_library_and_survives_a_kill(tmp_path):
         with pytest.raises(UserError, match="does not exist"):
             client.ask(tmp_path / "gone", head(0).pixels)
         again = client.ask(starter_path(), head(0).pixels)
+        client._grids[starter_path()] = (32, 32)  # as if the file had held another model
+        afresh = client.ask(starter_path(), head(0).pixels)
     finally:
         client.close()
     expected = Predictor(starter_path()).belief(head(0).pixels)
-    assert np.allclose(first.belief, expected, atol=1e-5)
-    assert np.allclose(again.belief, expected, atol=1e-5)
+    for answer in (first, again, afresh):
+        assert np.allclose(answer.belief, expected, atol=1e-5)
 
 
 def test_the_starter_is_small_and_never_saw_the_test_split(data):
