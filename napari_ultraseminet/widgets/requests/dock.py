@@ -112,10 +112,7 @@ class RequestsDock(Dock):
                 Query(Show.REQUESTED, with_reserve=self.session.query.with_reserve)
             )
             summary += " Click one, or press Right, to begin." * (self.session.position == UNLISTED)
-        if (sheet := self.session.sheet) and any(
-            request.frame == sheet.frame.id for request in filed.requests
-        ):
-            self.session.reload()  # it may be blind now
+        self.session.recheck()  # the frame on screen may be blind now
         self.inbox.refresh()
         self.ask.setText("Request labels")
         self.line.say(summary)
