@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from napari_ultraseminet.errors import UserError
 from napari_ultraseminet.imaging.arrays import Pixels
 
 _MAX_BYTES = 2**29
+_PARSING = threading.Lock()
+"""NumPy reads a header with `ast`, which Python 3.11 can't safely run on two threads at once."""
 
 
 def content_hash(pixels: Pixels) -> str:
@@ -31,7 +34,9 @@ def pack(array: np.ndarray) -> bytes:
 def unpack(packed: bytes) -> np.ndarray:
     if not 0 < zstandard.frame_content_size(packed) <= _MAX_BYTES:
         raise ValueError("The array is too large")
-    return np.load(io.BytesIO(zstandard.decompress(packed)), allow_pickle=False)
+    stream = io.BytesIO(zstandard.decompress(packed))
+    with _PARSING:
+        return np.load(stream, allow_pickle=False)
 
 
 @dataclass(frozen=True)

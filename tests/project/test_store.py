@@ -1,13 +1,18 @@
+import gc
 import sqlite3
+import time
 
+import numpy as np
 import pytest
 from support import SIZE, head
 
 from napari_ultraseminet.errors import UserError
 from napari_ultraseminet.geometry.label import Label
+from napari_ultraseminet.imaging.parallel import map_files
 from napari_ultraseminet.project import annotations
 from napari_ultraseminet.project.annotations import Annotation
 from napari_ultraseminet.project.frames import get_frame
+from napari_ultraseminet.project.pixels import pack, unpack
 from napari_ultraseminet.project.runs import new_run
 from napari_ultraseminet.project.sightings import reserve_sightings
 from napari_ultraseminet.project.store import DATABASE, Project
@@ -92,3 +97,25 @@ def test_a_half_written_event_costs_only_itself(project):
     events, offset = run.events()
     run.report({"event": "b"})
     assert events + run.events(offset)[0] == [{"event": "a"}, {"event": "b"}]
+
+
+def test_arrays_unpack_on_several_threads_while_garbage_is_collected():
+    class Garbage:
+        def __del__(self):
+            time.sleep(1e-4)  # lets another thread in
+
+    def total(depth):
+        if depth:  # the fault needs stacks of different depths
+            return total(depth - 1)
+        for _ in range(3):
+            garbage = Garbage()
+            garbage.cycle = garbage
+        del garbage
+        return unpack(packed).sum()
+
+    packed, thresholds = pack(np.ones((2, 3), np.uint8)), gc.get_threshold()
+    gc.set_threshold(20, 10**6, 10**6)
+    try:
+        assert map_files(total, [at % 7 for at in range(600)]) == [6] * 600
+    finally:
+        gc.set_threshold(*thresholds)
